@@ -1,0 +1,1 @@
+"""Finding images by texture. `docs/architecture.md` maps the layers."""

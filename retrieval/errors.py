@@ -1,0 +1,13 @@
+"""Errors that a user can act on. Each carries a whole sentence to show them."""
+
+
+class TexsiteError(Exception):
+    """The root of all domain errors."""
+
+
+class UnreadableFileError(TexsiteError):
+    """A file is damaged, of a kind that we do not read, or past a limit."""
+
+
+class InvalidRequestError(TexsiteError):
+    """A request names something that does not exist, or asks for what cannot be done."""

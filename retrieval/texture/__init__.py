@@ -1,0 +1,1 @@
+"""The mathematics of texture: arrays in, arrays out."""

@@ -1,0 +1,45 @@
+"""Measures in plain words."""
+
+from bisect import bisect
+from typing import NamedTuple
+
+from retrieval.texture.measures import Measures
+
+_SLOPES = ("Horizontal", "Rising to the right", "Vertical", "Falling to the right")
+
+
+class Reading(NamedTuple):
+    label: str
+    words: str
+    figure: str
+
+
+def in_words(measures: Measures) -> list[Reading]:
+    if measures.orientation is None:
+        return [Reading("Texture", "None: the image is flat", "no direction")]
+    angle = measures.orientation
+    near_axis = abs((angle + 45) % 90 - 45) <= 10
+    slope = _SLOPES[2 * round(angle / 90) % 4 if near_axis else 1 + 2 * int(angle // 90)]
+    directions = ("No clear direction", "Several directions", "A few directions", "One direction")
+    # The words of the paper's Table III, whose overlapping ranges are split in the middle.
+    regularities = ("Irregular", "Slightly regular", "Near regular", "Regular")
+    return [
+        Reading(
+            "Grain direction", slope if measures.directionality else "Hardly any", f"{angle:.0f}°"
+        ),
+        Reading(
+            "Directionality",
+            directions[bisect((0.3, 0.7, 0.95), measures.directionality)],
+            f"{measures.directionality:.2f}",
+        ),
+        Reading(
+            "Regularity",
+            regularities[bisect((0.25, 0.5, 0.75), measures.regularity)],
+            f"{measures.regularity:.2f}",
+        ),
+        Reading(
+            "Coarseness",
+            ("Fine", "Medium", "Coarse")[bisect((0.055, 0.11), measures.coarseness)],
+            f"about {1 / measures.coarseness:.0f} across",
+        ),
+    ]
