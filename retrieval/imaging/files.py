@@ -1,0 +1,99 @@
+"""Walking files, folders and ZIPs down to the single files in them."""
+
+import os
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from retrieval.errors import UnreadableFileError
+
+MAX_BYTES = 2 * 1024**3
+MAX_ZIP_ENTRIES = 500_000
+# A ZIP may hold a gigabyte plus this many times its own size. Plain scans compress about tenfold.
+MAX_ZIP_EXPANSION = 200
+
+# zipfile reports encryption as RuntimeError, and an unknown compression as a subclass of it.
+READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file that has not been read yet. Open it before asking for the next."""
+
+    name: str
+    open: Callable[[], IO[bytes]]
+
+
+def walk(path: Path) -> Iterator[Entry]:
+    """The files at a path, in order, named by their place below it."""
+    files = list_folder(path) if path.is_dir() else [(path.name, path)]
+    for name, file in files:
+        yield from unpack(Entry(name, partial(_open_file, file)))
+
+
+def list_folder(folder: Path) -> list[tuple[str, Path]]:
+    """Every file below a folder with its relative name, and every folder that cannot be listed."""
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder, onerror=lambda e: found.append(Path(e.filename))):
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        found.extend(Path(parent, name) for name in names + links)
+    return sorted((path.relative_to(folder).as_posix(), path) for path in found)
+
+
+def unpack(entry: Entry) -> Iterator[Entry]:
+    """The entry under a clean name or, for a ZIP, its members. System litter is passed over."""
+    name = clean_name(entry.name)
+    if _is_litter(name):
+        return
+    if not name.lower().endswith(".zip"):
+        yield Entry(name, entry.open)
+        return
+    try:
+        with entry.open() as file, zipfile.ZipFile(file) as archive:
+            folder = name.rpartition("/")[0]
+            for member in _members(archive, file.seek(0, os.SEEK_END)):
+                inner = clean_name(f"{folder}/{member.filename}")
+                if not _is_litter(inner):
+                    yield Entry(inner, partial(archive.open, member))
+    except UnreadableFileError as error:
+        yield Entry(name, partial(_refuse, str(error)))
+    except (*READ_ERRORS, ValueError) as error:
+        yield Entry(name, partial(_refuse, f"The ZIP cannot be read: {error}."))
+
+
+def clean_name(name: str) -> str:
+    """A relative path with forward slashes, in composed Unicode, without control characters."""
+    text = unicodedata.normalize("NFC", name.replace("\\", "/"))
+    text = "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+    return "/".join(part for part in text.split("/") if part not in ("", ".", "..")) or "image"
+
+
+def _is_litter(name: str) -> bool:
+    return any(p.lower() in _LITTER or p.startswith("._") for p in PurePosixPath(name).parts)
+
+
+def _members(archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    if len(members) > MAX_ZIP_ENTRIES:
+        raise UnreadableFileError(f"The ZIP holds more than {MAX_ZIP_ENTRIES:,} files.")
+    if sum(member.file_size for member in members) > 1024**3 + MAX_ZIP_EXPANSION * size:
+        raise UnreadableFileError(f"The ZIP unpacks to over {MAX_ZIP_EXPANSION} times its size.")
+    return sorted(members, key=lambda member: member.filename)
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    if path.is_symlink() and path.is_dir():
+        raise UnreadableFileError("This is a link to a folder. Add that folder by its own path.")
+    if path.exists() and not (path.is_file() or path.is_dir()):  # Reading a pipe would never end.
+        raise UnreadableFileError("This is not a regular file.")
+    return path.open("rb")
+
+
+def _refuse(reason: str) -> IO[bytes]:
+    raise UnreadableFileError(reason)

@@ -1,0 +1,21 @@
+"""The search methods. Adding one takes a module and a line in `METHODS`."""
+
+from retrieval.errors import InvalidRequestError
+from retrieval.methods.base import Method, Ranking
+from retrieval.methods.radon_gabor import RadonGabor
+
+__all__ = ["DEFAULT_METHOD", "METHODS", "Method", "Ranking", "get_method"]
+
+METHODS: dict[str, Method] = {
+    method.name: method
+    for method in [
+        RadonGabor(),
+    ]
+}
+DEFAULT_METHOD = "radon-gabor"
+
+
+def get_method(name: str) -> Method:
+    if name not in METHODS:
+        raise InvalidRequestError(f"There is no method “{name}”. Choose {', '.join(METHODS)}.")
+    return METHODS[name]

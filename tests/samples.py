@@ -1,0 +1,72 @@
+"""Images to test with."""
+
+from functools import cache, partial
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from retrieval.demo import material_files
+from retrieval.imaging import Picture
+from retrieval.imaging.files import Entry
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def real_data(name):
+    if not (SHARED / name).exists():
+        pytest.skip(f"needs the third-party images in ../shared/data/{name}")
+    return SHARED / name
+
+
+def grating(angle, period=12, shape=(128, 128)):
+    """Lines that run at `angle` degrees counter-clockwise from horizontal, from 28 to 228."""
+    rows, x = np.indices(shape)
+    across = x * np.sin(np.radians(angle)) + rows * np.cos(np.radians(angle))
+    return (128 + 100 * np.cos(2 * np.pi * across / period)).astype(np.float32)
+
+
+def noise(seed=0, shape=(128, 128)):
+    return np.random.default_rng(seed).uniform(0, 255, shape).astype(np.float32)
+
+
+def picture(levels):
+    pixels = levels.round().astype(np.uint8)
+    return Picture(pixels if pixels.ndim == 3 else np.dstack([pixels] * 3))
+
+
+def encode(image, format="PNG", **options):
+    if isinstance(image, np.ndarray):
+        image = Image.fromarray(image.round().astype(np.uint8))
+    file = BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+def entry(name, data):
+    return Entry(name, partial(BytesIO, data))
+
+
+@cache
+def materials():
+    """The demo's twelve surfaces at twelve angles, by path."""
+    return dict(sorted(material_files()))
+
+
+def few_materials(kinds=("brick", "denim", "oak"), cuts=4):
+    names = [f"{kind}/{kind}-{cut + 1:02}.jpg" for kind in kinds for cut in range(cuts)]
+    return {name: materials()[name] for name in names}
+
+
+def truncated_jpeg():
+    data = encode(noise(), "JPEG")
+    return data[: len(data) // 2]
+
+
+def write(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
