@@ -1,0 +1,28 @@
+"""Who may see or change what. Fetching through these querysets is the permission check."""
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from retrieval.models import Collection, Image, Search
+
+
+def collections(user: User) -> QuerySet[Collection]:
+    """The collections that a person may browse, search and add to."""
+    return Collection.objects.all() if user.is_active else Collection.objects.none()
+
+
+def images(user: User) -> QuerySet[Image]:
+    return Image.objects.filter(collection__in=collections(user))
+
+
+def editable_images(user: User) -> QuerySet[Image]:
+    """The images that a person may delete or retry: their own uploads or, for staff, all."""
+    return images(user) if user.is_staff else images(user).filter(uploader=user)
+
+
+def searches(user: User) -> QuerySet[Search]:
+    return Search.objects.filter(owner=user, collection__in=collections(user))
+
+
+def may_create_collections(user: User) -> bool:
+    return user.is_staff

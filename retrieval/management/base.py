@@ -1,0 +1,83 @@
+"""What Texsite's commands share."""
+
+import json
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from tqdm import tqdm
+
+from retrieval.errors import TexsiteError
+from retrieval.imaging import Box, Picture, read_picture
+from retrieval.services import local_work
+
+
+class TexsiteCommand(BaseCommand):
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        self.failures = 0
+        try:
+            super().execute(*args, **options)
+        except (TexsiteError, OSError) as error:
+            raise CommandError(str(error)) from error
+        except KeyboardInterrupt:
+            raise SystemExit(130) from None
+        if self.failures:
+            raise SystemExit(1)
+        return None
+
+    def write_json(self, value: object) -> None:
+        self.stdout.write(json.dumps(value))
+
+    def fail(self, name: str, reason: str) -> None:
+        """Report one bad input. The command carries on, and exits with 1."""
+        self.failures += 1
+        self.stderr.write(f"{name}: {reason}")
+
+    def pictures(
+        self, paths: Sequence[str], crop: Box | None = None
+    ) -> Iterator[tuple[str, Picture]]:
+        for path in paths:
+            try:
+                yield path, read_picture(path, crop=crop)
+            except TexsiteError as error:
+                self.fail(path, str(error))
+
+
+def add_json_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="write JSON, for programs")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("expected a whole number, 1 or more")
+    return int(text)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A function that shows `done` of `total` on a terminal, once the work proves long."""
+    with tqdm(desc=label, unit=" images", disable=None, delay=0.5, leave=False) as bar:
+
+        def show(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - getattr(bar, "n", 0))
+
+        yield show
+
+
+def finish_indexing(crew: local_work.Crew) -> None:
+    with progress_bar("Indexing") as show:
+        crew.finish(show)

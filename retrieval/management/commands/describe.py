@@ -1,0 +1,25 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from retrieval.management.base import TexsiteCommand, add_json_option
+from retrieval.models import Image
+from retrieval.texture.words import in_words
+
+
+class Command(TexsiteCommand):
+    help = "Measure each image's grain direction, directionality, regularity and coarseness."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("images", nargs="+", metavar="IMAGE")
+        add_json_option(parser)
+
+    def handle(self, *args: Any, images: list[str], **options: Any) -> None:
+        for path, picture in self.pictures(images):
+            if options["json"]:
+                values = {name: getattr(picture.measures, name) for name in Image.MEASURES}
+                rounded = {name: value and round(value, 4) for name, value in values.items()}
+                self.write_json({"image": path, **rounded})
+            else:
+                self.stdout.write(path)
+                for reading in in_words(picture.measures):
+                    self.stdout.write(f"  {reading.label:<16} {reading.words} ({reading.figure})")

@@ -1,0 +1,64 @@
+import signal
+import socket
+import tempfile
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError
+from django.urls import reverse
+
+from retrieval.imaging.files import MAX_BYTES
+from retrieval.management.base import TexsiteCommand
+from retrieval.services import accounts
+from texsite.processes import SupervisedWorker
+
+_EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+class Command(TexsiteCommand):
+    help = "Run the site: a web server and a worker. Stop it with Ctrl-C."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        from waitress.server import create_server
+
+        from texsite.wsgi import application
+
+        listener = _listen(host, port)
+        name = socket.gethostname() if host in _EVERY_ADDRESS else host
+        name = f"[{name}]" if ":" in name else name
+        settings.ALLOWED_HOSTS.append(name)
+        tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # where waitress buffers uploads
+        server = create_server(
+            application, sockets=[listener], threads=8, max_request_body_size=MAX_BYTES + 1024**2
+        )
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+        worker = SupervisedWorker()
+        try:
+            self._announce(f"http://{name}:{listener.getsockname()[1]}")
+            server.run()  # returns on Ctrl-C
+        finally:
+            worker.stop()
+
+    def _announce(self, address: str) -> None:
+        self.stdout.write(f"Texsite is running at {address}/ with its data in {settings.DATA_DIR}")
+        if accounts.needs_admin():
+            link = address + reverse("welcome", args=[accounts.first_admin_token()])
+            self.stdout.write(f"\nCreate the first admin with this one-time link:\n\n  {link}\n")
+        self.stdout.write("\nPress Ctrl-C to stop.")
+        self.stdout.flush()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise CommandError(
+            f"Cannot listen on {host}:{port} ({error}). Choose another --port or --host."
+        ) from error

@@ -1,0 +1,48 @@
+import os
+import signal
+import sys
+import threading
+import warnings
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.db import connections
+
+from retrieval.management.base import TexsiteCommand
+
+
+class Command(TexsiteCommand):
+    help = "Run a Celery worker on its own. `serve` already includes one."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--until-input-closes", action="store_true", help="stop when standard input ends"
+        )
+
+    def handle(self, *args: Any, until_input_closes: bool, **options: Any) -> None:
+        from texsite.celery import app
+
+        warnings.filterwarnings("ignore", message="You're running the worker with superuser")
+        if until_input_closes:
+            threading.Thread(target=_stop_with_input, daemon=True).start()
+        connections.close_all()
+        worker = app.Worker(
+            queues=["celery", "bulk"],
+            # Prefork survives a decoder's crash and enforces time limits, but Windows cannot fork.
+            pool_cls="threads" if sys.platform == "win32" else "prefork",
+            concurrency=settings.WORKERS,
+            loglevel="WARNING",
+            quiet=True,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        )
+        worker.start()
+        raise SystemExit(worker.exitcode)
+
+
+def _stop_with_input() -> None:
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -1,0 +1,58 @@
+from django.db import models
+
+from retrieval.models.collections import Collection
+from retrieval.models.images import Image
+from retrieval.models.leased import Leased
+
+
+class FeatureSet(Leased):
+    """A collection's features by one method and recipe. Its lease covers the index's upkeep."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="feature_sets")
+    method = models.CharField(max_length=50)
+    recipe = models.CharField(max_length=200)
+    key = models.CharField(max_length=32, unique=True)
+    """Names the index on disk. Unlike the id, it is never reused after a restored backup."""
+    size = models.IntegerField(default=0)
+    tail_size = models.IntegerField(default=0)
+    """How many images have changed since the last snapshot."""
+    tended_revision = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "method"], name="one_set_a_method")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.recipe}"
+
+
+class Feature(models.Model):
+    feature_set = models.ForeignKey(FeatureSet, models.CASCADE, related_name="features")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="features")
+    blob = models.BinaryField()
+    """Little-endian 32-bit floats, laid out as the set's recipe says."""
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["feature_set", "image"], name="one_feature_an_image")
+        ]
+
+    def __str__(self) -> str:
+        return f"Features of image {self.image_id}"
+
+
+class Job(Leased):
+    """An extraction that is owed. It is deleted in the transaction that stores its features."""
+
+    feature_set = models.ForeignKey(FeatureSet, models.CASCADE, related_name="jobs")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="jobs")
+    attempts = models.SmallIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["feature_set", "image"], name="one_job_an_image")
+        ]
+
+    def __str__(self) -> str:
+        return f"Extract image {self.image_id}"

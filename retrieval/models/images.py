@@ -1,0 +1,77 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from retrieval.models.collections import Collection
+
+MAX_PATH_LENGTH = 600
+
+
+class Original(models.Model):
+    """An image file's bytes, stored once under their hash."""
+
+    sha256 = models.CharField(max_length=64, unique=True)
+    size = models.BigIntegerField()
+    format = models.CharField(max_length=20)
+    width = models.IntegerField()
+    height = models.IntegerField()
+    used_at = models.DateTimeField()
+    """When it last gained or lost a use. An unused original is kept for a while after that."""
+
+    def __str__(self) -> str:
+        return self.sha256
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.sha256[:2]}/{self.sha256}"
+
+
+class Image(models.Model):
+    """An original's place in a collection."""
+
+    class State(models.TextChoices):
+        PENDING = "pending", "Waiting"
+        READY = "ready", "Ready"
+        FAILED = "failed", "Failed"
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="images")
+    original = models.ForeignKey(Original, models.PROTECT, related_name="images")
+    path = models.CharField(max_length=MAX_PATH_LENGTH)
+    uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
+    created_at = models.DateTimeField("added", auto_now_add=True)
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING)
+    error = models.TextField(blank=True)
+    orientation = models.FloatField(null=True)
+    directionality = models.FloatField(null=True)
+    regularity = models.FloatField(null=True)
+    coarseness = models.FloatField(null=True)
+
+    MEASURES = ("orientation", "directionality", "regularity", "coarseness")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["original", "collection", "path"], name="one_image_a_file_and_path"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["collection", "state", "id"]),
+            models.Index(fields=["collection", "orientation"]),
+            models.Index(fields=["collection", "directionality"]),
+            models.Index(fields=["collection", "regularity"]),
+            models.Index(fields=["collection", "coarseness"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.path
+
+    def get_absolute_url(self) -> str:
+        return reverse("image", args=[self.pk])
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]

@@ -1,0 +1,39 @@
+"""Creating, changing and deleting collections."""
+
+from django.core.exceptions import ValidationError
+
+from retrieval.errors import InvalidRequestError
+from retrieval.methods import DEFAULT_METHOD, get_method
+from retrieval.models import Collection
+from retrieval.services import feature_sets, images
+
+
+def named(name: str) -> Collection:
+    if collection := Collection.objects.filter(name=name.strip()).first():
+        return collection
+    names = ", ".join(Collection.objects.values_list("name", flat=True)[:20]) or "none yet"
+    raise InvalidRequestError(f"There is no collection “{name}”. This site has: {names}.")
+
+
+def get_or_create(name: str, method: str | None = None, description: str = "") -> Collection:
+    """The collection of that name. `method` and `description` apply only to a new one."""
+    method = get_method(method or DEFAULT_METHOD).name
+    try:
+        Collection(name=name.strip(), method=method).clean_fields()
+    except ValidationError as error:
+        raise InvalidRequestError(f"That name will not do. {error.messages[0]}") from error
+    collection, _ = Collection.objects.get_or_create(
+        name=name.strip(), defaults={"method": method, "description": description}
+    )
+    return collection
+
+
+def save(collection: Collection) -> None:
+    """Store what a person may edit, leaving the counts to the workers."""
+    collection.save(update_fields=["name", "description", "method"] if collection.pk else None)
+    feature_sets.ensure(collection)
+
+
+def delete(collection: Collection) -> None:
+    images.delete(collection.images.all())
+    collection.delete()

@@ -1,0 +1,78 @@
+"""Which features a collection keeps, and the jobs that are owed for them."""
+
+import uuid
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+
+from retrieval.methods import METHODS, get_method
+from retrieval.models import Collection, FeatureSet, Image, Job
+from retrieval.services import ledger, queue
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+
+    @property
+    def left(self) -> int:
+        return self.total - self.done
+
+
+def current() -> QuerySet[FeatureSet]:
+    """The sets whose recipes this version of the code can make."""
+    recipes = (Q(method=method.name, recipe=method.recipe) for method in METHODS.values())
+    return FeatureSet.objects.filter(reduce(or_, recipes))
+
+
+def ensure(collection: Collection, method_name: str | None = None) -> FeatureSet:
+    """A collection's set for a method. A new or outdated one is filled in the background."""
+    method = get_method(method_name or collection.method)
+    sets = FeatureSet.objects.filter(collection=collection, method=method.name)
+    wanted = sets.filter(recipe=method.recipe).select_related("collection")
+    if found := wanted.first():
+        return found
+    with ledger.locked(collection.pk):
+        if not wanted.exists():
+            sets.delete()
+            fresh = sets.create(
+                collection=collection,
+                method=method.name,
+                recipe=method.recipe,
+                key=uuid.uuid4().hex,
+            )
+            owe(fresh, collection.images.all())
+        return wanted.get()
+
+
+def renew_outdated() -> None:
+    outdated = FeatureSet.objects.filter(method__in=METHODS).exclude(pk__in=current())
+    for feature_set in outdated.select_related("collection"):
+        ensure(feature_set.collection, feature_set.method)
+
+
+def owe(feature_set: FeatureSet, images: QuerySet[Image]) -> None:
+    """Add a job for each usable image that lacks one. The caller holds the collection's lock."""
+    rows = (
+        images.exclude(state=Image.State.FAILED)
+        .exclude(Exists(feature_set.jobs.filter(image=OuterRef("pk"))))
+        .values_list("pk", Value(feature_set.pk), Value(0))
+    )
+    # The ORM has no INSERT ... SELECT, and a million rows should not pass through Python.
+    select, parameters = rows.query.sql_with_params()
+    with connection.cursor() as cursor:
+        insert = f"INSERT INTO {Job._meta.db_table} (image_id, feature_set_id, attempts)"
+        cursor.execute(f"{insert} {select}", parameters)
+        if cursor.rowcount:
+            queue.wake_workers()
+
+
+def progress(collection: Collection, method_name: str | None = None) -> Progress:
+    """How many of a collection's images a method can search."""
+    sets = current().filter(collection=collection, method=method_name or collection.method)
+    size = sets.values_list("size", flat=True).first() or 0
+    return Progress(min(size, collection.usable_count), collection.usable_count)

@@ -1,0 +1,63 @@
+"""What can be done to stored images."""
+
+from collections.abc import Iterator, Sequence
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from retrieval.models import Collection, Image, Original
+from retrieval.services import feature_sets, ledger, originals
+from retrieval.texture.measures import Measures
+
+_BATCH = 500
+
+
+def delete(images: QuerySet[Image]) -> int:
+    deleted = 0
+    for collection_id, ids in _batches(images):
+        with ledger.locked(collection_id) as collection:
+            doomed = Image.objects.filter(pk__in=ids)
+            states = list(doomed.values_list("state", flat=True))
+            Original.objects.filter(images__in=ids).update(used_at=timezone.now())
+            ledger.count(collection, gone=states)
+            ledger.drop_features(collection, ids)
+            doomed.delete()
+        deleted += len(states)
+    return deleted
+
+
+def extract_again(images: QuerySet[Image]) -> int:
+    """Redo the images' thumbnails, measures and features. Ready ones stay searchable meanwhile."""
+    count = 0
+    for collection_id, ids in _batches(images):
+        with ledger.locked(collection_id) as collection:
+            enqueue(collection, ids)
+        count += len(ids)
+    return count
+
+
+def retry(images: QuerySet[Image]) -> int:
+    return extract_again(images.filter(state=Image.State.FAILED))
+
+
+def enqueue(collection: Collection, ids: Sequence[int]) -> None:
+    """Owe every kept method for these images. The caller holds the collection's lock."""
+    chosen = Image.objects.filter(pk__in=ids)
+    revived = chosen.filter(state=Image.State.FAILED).update(state=Image.State.PENDING, error="")
+    ledger.count(
+        collection, gone=[Image.State.FAILED] * revived, new=[Image.State.PENDING] * revived
+    )
+    for feature_set in collection.feature_sets.all():
+        feature_sets.owe(feature_set, chosen)
+
+
+def measures_of(image: Image) -> Measures:
+    return originals.picture_of(image.original).measures
+
+
+def _batches(images: QuerySet[Image]) -> Iterator[tuple[int, list[int]]]:
+    """Ids in short runs of one collection, so that no lock is held for long."""
+    for collection_id in list(images.order_by().values_list("collection", flat=True).distinct()):
+        ids = list(images.filter(collection=collection_id).values_list("pk", flat=True))
+        for start in range(0, len(ids), _BATCH):
+            yield collection_id, ids[start : start + _BATCH]

@@ -1,0 +1,96 @@
+"""Adding files to a collection. Once this returns, they are stored and their work is owed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+
+from retrieval.errors import UnreadableFileError
+from retrieval.imaging.files import Entry
+from retrieval.models import Collection, Image, Original
+from retrieval.models.images import MAX_PATH_LENGTH
+from retrieval.services import feature_sets, images, ledger, originals
+
+BATCH = 32
+
+
+class Refusal(NamedTuple):
+    name: str
+    reason: str
+
+
+@dataclass
+class Receipt:
+    added: list[int] = field(default_factory=list)
+    """The ids of the images that now wait for a worker."""
+    duplicates: int = 0
+    refused: list[Refusal] = field(default_factory=list)
+
+    def summary(self) -> dict[str, object]:
+        refused = [refusal._asdict() for refusal in self.refused]
+        return {"added": len(self.added), "duplicates": self.duplicates, "refused": refused}
+
+    def settle(self, collection: Collection) -> None:
+        """Count as refused the files that turned out to be unreadable once they were decoded."""
+        added = set(self.added)
+        failed = [i for i in collection.images.filter(state=Image.State.FAILED) if i.pk in added]
+        self.added = sorted(added - {image.pk for image in failed})
+        self.refused += [Refusal(image.path, image.error) for image in failed]
+
+
+def add_files(collection: Collection, entries: Iterable[Entry], uploader: User | None) -> Receipt:
+    """Add each entry, unless the collection already has the same bytes at the same path."""
+    feature_sets.ensure(collection)
+    receipt, entries = Receipt(), iter(entries)
+    while _add_batch(collection, entries, uploader, receipt):
+        pass
+    return receipt
+
+
+def _add_batch(
+    collection: Collection, entries: Iterator[Entry], uploader: User | None, receipt: Receipt
+) -> bool:
+    names, arrivals, taken = [], [], 0
+    with ExitStack() as stack:
+        for entry in islice(entries, BATCH):
+            taken += 1
+            try:
+                if len(entry.name) > MAX_PATH_LENGTH:
+                    raise UnreadableFileError(f"The path is over {MAX_PATH_LENGTH} characters.")
+                arrivals.append(stack.enter_context(originals.receive(entry)))
+                names.append(entry.name)
+            except UnreadableFileError as error:
+                receipt.refused.append(Refusal(entry.name, str(error)))
+        stored = originals.store(arrivals)
+    if stored:
+        added = _register(collection, list(zip(names, stored, strict=True)), uploader)
+        receipt.added += added
+        receipt.duplicates += len(stored) - len(added)
+    return taken == BATCH
+
+
+def _register(
+    collection: Collection, files: Sequence[tuple[str, Original]], uploader: User | None
+) -> list[int]:
+    """Create the missing images. One that failed before is tried again, and counts as added."""
+    with ledger.locked(collection.pk) as collection:
+        # Narrowed by original alone, whose index is far more selective than the collection's.
+        similar = Image.objects.filter(original__in=[original for _, original in files])
+        known = {(i.path, i.original_id): i for i in similar if i.collection_id == collection.pk}
+        fresh, failed = [], []
+        for path, original in dict.fromkeys(files):
+            image = known.get((path, original.pk))
+            if image is None:
+                fresh.append(
+                    Image(collection=collection, original=original, path=path, uploader=uploader)
+                )
+            elif image.state == Image.State.FAILED:
+                failed.append(image.pk)
+        ids = [image.pk for image in Image.objects.bulk_create(fresh)] + failed
+        ledger.count(collection, new=[image.state for image in fresh])
+        if ids:
+            images.enqueue(collection, ids)
+    return ids

@@ -1,0 +1,37 @@
+"""Keeping indexes quick to load, and the disk free of what nothing uses."""
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from retrieval.models import FeatureSet, Job
+from retrieval.services import feature_sets, indexes, leases, originals, renditions
+
+LONGEST_TAIL = 500
+
+
+def untended_sets() -> QuerySet[FeatureSet]:
+    """The sets that have changed and come to rest or, while jobs last, have doubled."""
+    busy = Exists(Job.objects.filter(feature_set=OuterRef("pk")))
+    changed = feature_sets.current().filter(tended_revision__lt=F("collection__revision"))
+    return changed.filter(~Q(busy) | Q(tail_size__gt=F("size") / 2))
+
+
+def tend_one(sets: QuerySet[FeatureSet]) -> bool:
+    """Bring one set's snapshot up to date. False if none needed it."""
+    owed = sets & untended_sets()
+    if not leases.unclaimed(owed).exists():
+        return False
+    with leases.claim(owed, 1) as held:
+        if feature_set := held.select_related("collection").first():
+            folded = 0
+            if feature_set.tail_size > min(LONGEST_TAIL, feature_set.size // 10):
+                indexes.save_snapshot(feature_set)
+                folded = feature_set.tail_size
+            revision = feature_set.collection.revision
+            held.update(tended_revision=revision, tail_size=F("tail_size") - folded)
+    return True
+
+
+def remove_unused_files() -> None:
+    for original in originals.remove_unused():
+        renditions.remove(original)
+    indexes.remove_unused()

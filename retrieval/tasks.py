@@ -1,0 +1,48 @@
+"""Celery tasks. None takes arguments: each asks the database what is owed."""
+
+import threading
+import time
+from typing import Any
+
+from celery import shared_task
+from celery.signals import worker_ready
+from django.conf import settings
+
+from retrieval.services import feature_sets, queue, upkeep
+from retrieval.services import work as bulk
+
+SWEEP_SECONDS = 10
+TIDY_SECONDS = 3600
+
+
+@shared_task
+def work() -> None:
+    if bulk.step():
+        queue.wake_workers()
+
+
+@shared_task
+def sweep() -> None:
+    """Pick up the work whose message was lost or whose worker died."""
+    feature_sets.renew_outdated()
+    if bulk.is_waiting():
+        for _ in range(settings.WORKERS):
+            queue.wake_workers()
+
+
+@shared_task
+def tidy() -> None:
+    upkeep.remove_unused_files()
+
+
+@worker_ready.connect
+def start_timers(**_: Any) -> None:
+    # Celery's own timer would hold up a shutdown until its next call was due.
+    for timer in (("sweep", SWEEP_SECONDS), ("tidy", TIDY_SECONDS)):
+        threading.Thread(target=_repeat, args=timer, daemon=True).start()
+
+
+def _repeat(task: str, seconds: int) -> None:
+    while True:
+        queue.wake_workers(task)
+        time.sleep(seconds)

@@ -1,0 +1,1 @@
+"""The pages: parse the request, call one service, present the answer."""

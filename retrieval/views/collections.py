@@ -1,0 +1,128 @@
+from itertools import chain
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import BadRequest, PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from retrieval import access
+from retrieval.imaging.files import MAX_BYTES, Entry, unpack
+from retrieval.models import Collection, Image
+from retrieval.services import collections, demo, feature_sets, images, intake
+from retrieval.views.base import PAGE_SIZE, Request, whole_number
+
+LISTED_FAILURES = 100
+
+
+class CollectionForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = Collection
+        fields = ["name", "description", "method"]
+        widgets = {"description": forms.Textarea({"rows": 2})}
+
+
+def home(request: Request) -> HttpResponse:
+    cards = [(c, c.newest_images()[:4]) for c in access.collections(request.user)]
+    context = {"cards": cards, "may_create": access.may_create_collections(request.user)}
+    return render(request, "collections/home.html", context)
+
+
+def create(request: Request) -> HttpResponse:
+    if not access.may_create_collections(request.user):
+        raise PermissionDenied
+    form = CollectionForm(request.POST or None)
+    if form.is_valid():
+        collections.save(form.instance)
+        return redirect(form.instance)
+    return render(request, "collections/new.html", {"form": form})
+
+
+@require_POST
+def install_demo(request: Request) -> HttpResponse:
+    if not access.may_create_collections(request.user):
+        raise PermissionDenied
+    return redirect(demo.install(request.user))
+
+
+def detail(request: Request, pk: int) -> HttpResponse:
+    collection = _collection(request, pk)
+    context = _status(request, collection) | _grid(collection, before=0) | {"max_bytes": MAX_BYTES}
+    return render(request, "collections/detail.html", context)
+
+
+def grid(request: Request, pk: int) -> HttpResponse:
+    context = _grid(_collection(request, pk), whole_number(request, "before"))
+    return render(request, "collections/_grid.html", context)
+
+
+def status(request: Request, pk: int) -> HttpResponse:
+    collection = _collection(request, pk)
+    if request.GET.get("seen") == _version(collection):
+        return HttpResponse(status=204)
+    response = render(request, "collections/_status.html", _status(request, collection))
+    return trigger_client_event(response, "collection-changed")
+
+
+@require_POST
+def upload(request: Request, pk: int) -> HttpResponse:
+    collection = _collection(request, pk)
+    files = request.FILES.getlist("files")
+    # Django strips the folders from a file's own name.
+    paths = request.POST.getlist("paths") or [str(file.name) for file in files]
+    if len(paths) != len(files):
+        raise BadRequest("Each file needs one path")
+    entries = (unpack(Entry(path, file.open)) for path, file in zip(paths, files, strict=True))
+    receipt = intake.add_files(collection, chain.from_iterable(entries), request.user)
+    return JsonResponse(receipt.summary())
+
+
+@require_POST
+def retry_failed(request: Request, pk: int) -> HttpResponse:
+    collection = _collection(request, pk)
+    images.retry(_editable_failures(request, collection))
+    return redirect(collection)
+
+
+@require_POST
+def remove_failed(request: Request, pk: int) -> HttpResponse:
+    collection = _collection(request, pk)
+    images.delete(_editable_failures(request, collection))
+    messages.success(request, "The unreadable files were removed.")
+    return redirect(collection)
+
+
+def _collection(request: Request, pk: int) -> Collection:
+    return get_object_or_404(access.collections(request.user), pk=pk)
+
+
+def _editable_failures(request: Request, collection: Collection) -> QuerySet[Image]:
+    editable = access.editable_images(request.user)
+    return editable.filter(collection=collection, state=Image.State.FAILED)
+
+
+def _grid(collection: Collection, before: int) -> dict[str, Any]:
+    newest = collection.newest_images()
+    rest = newest.filter(pk__lt=before) if before else newest
+    page = list(rest[: PAGE_SIZE + 1])
+    next_before = page[PAGE_SIZE - 1].pk if len(page) > PAGE_SIZE else None
+    return {"collection": collection, "images": page[:PAGE_SIZE], "next_before": next_before}
+
+
+def _version(collection: Collection) -> str:
+    return f"{collection.revision}-{collection.pending_count}-{collection.failed_count}"
+
+
+def _status(request: Request, collection: Collection) -> dict[str, Any]:
+    failures = collection.images.filter(state=Image.State.FAILED).order_by("-pk")
+    return {
+        "collection": collection,
+        "version": _version(collection),
+        "progress": feature_sets.progress(collection),
+        "failures": failures[:LISTED_FAILURES],
+        "may_mend": _editable_failures(request, collection).exists,
+    }

@@ -1,0 +1,52 @@
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from retrieval import access
+from retrieval.models import Image
+from retrieval.services import images, originals
+from retrieval.services.renditions import RENDITIONS
+from retrieval.texture.words import in_words
+from retrieval.views import plots
+from retrieval.views.base import Request, picture_response
+
+
+def detail(request: Request, pk: int) -> HttpResponse:
+    image = visible_image(request, pk)
+    context = {
+        "image": image,
+        "may_delete": access.editable_images(request.user).filter(pk=pk).exists(),
+    }
+    if image.state == Image.State.READY:
+        measures = images.measures_of(image)
+        context |= {"readings": in_words(measures), "plot": plots.direction_plot(measures)}
+    return render(request, "images/detail.html", context)
+
+
+def rendition(request: Request, pk: int, rendition: str) -> FileResponse:
+    image = visible_image(request, pk)
+    if rendition not in RENDITIONS or image.state != Image.State.READY:
+        raise Http404
+    return picture_response(RENDITIONS[rendition], image.original)
+
+
+def download(request: Request, pk: int) -> FileResponse:
+    image = visible_image(request, pk)
+    file = originals.open_original(image.original)
+    return FileResponse(
+        file, as_attachment=True, filename=image.name, content_type="application/octet-stream"
+    )
+
+
+@require_POST
+def delete(request: Request, pk: int) -> HttpResponse:
+    image = get_object_or_404(access.editable_images(request.user), pk=pk)
+    images.delete(Image.objects.filter(pk=pk))
+    messages.success(request, f"“{image.name}” was deleted.")
+    return redirect(image.collection)
+
+
+def visible_image(request: Request, pk: int) -> Image:
+    visible = access.images(request.user).select_related("original", "collection")
+    return get_object_or_404(visible, pk=pk)

@@ -1,0 +1,35 @@
+"""Coordinates for the SVG plots that the templates draw."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from retrieval.texture.direction import peaks
+from retrieval.texture.measures import Measures
+
+_HEIGHT = 64
+
+
+@dataclass(frozen=True)
+class DirectionPlot:
+    """One unit across is a degree; y runs down from 0, the highest peak, to 64."""
+
+    orientation: int
+    line: str
+    mean: float
+    peaks: list[tuple[int, float]]
+
+
+def direction_plot(measures: Measures) -> DirectionPlot | None:
+    if measures.orientation is None:
+        return None
+    y = (_HEIGHT * (1 - measures.variances / measures.variances.max())).tolist()
+    return DirectionPlot(
+        orientation=int(measures.orientation),
+        line=polyline(enumerate([*y, y[0]])),
+        mean=round(sum(y) / len(y), 1),
+        peaks=[(int(degree), round(y[degree], 1)) for degree in peaks(measures.variances)],
+    )
+
+
+def polyline(points: Iterable[tuple[float, float]]) -> str:
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)

@@ -1,0 +1,30 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.sites import program
+
+expect.set_options(timeout=40_000)
+
+
+@pytest.fixture
+def page(site):
+    """A page on a running site, signed in as its first admin, that must log no error."""
+    chromium = program("chromium", "chromium-browser", "google-chrome")
+    with site.serving(), sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 1360, "height": 850})
+        page.set_default_timeout(20_000)
+        faults = []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("response", lambda r: r.status >= 400 and faults.append(r))
+        page.on("request", lambda r: site.url in r.url or faults.append(r))
+        page.goto(site.welcome_link)
+        page.get_by_label("Username").fill("first")
+        for field in page.locator("[type=password]").all():
+            field.fill("a long pass phrase")
+        page.get_by_role("button", name="Create account").click()
+        page.wait_for_url(site.url)
+        yield page
+        browser.close()
+    assert not faults
+    assert "Traceback" not in site.log.read_text()

@@ -1,0 +1,27 @@
+def drop(page, selector, *paths):
+    """Drag files or folders from the desktop onto an element."""
+    page.wait_for_load_state()
+    box = page.locator(selector).bounding_box()
+    data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
+    session = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        event = {"type": step, "x": box["x"] + 20, "y": box["y"] + 20, "data": data}
+        session.send("Input.dispatchDragEvent", event)
+
+
+def paste(page, data):
+    page.wait_for_load_state()
+    page.evaluate(
+        """bytes => {
+            const clipboardData = new DataTransfer();
+            clipboardData.items.add(new File([new Uint8Array(bytes)], "pasted.jpg"));
+            document.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+        }""",
+        list(data),
+    )
+
+
+def create_collection(page, name):
+    page.get_by_role("link", name="New collection").click()
+    page.get_by_label("Name", exact=True).fill(name)
+    page.get_by_role("button", name="Create collection").click()

@@ -1,0 +1,63 @@
+import subprocess
+
+from django.core.management import call_command
+
+from tests.samples import encode, few_materials, grating, materials, truncated_jpeg, write
+from tests.sites import wait_for
+
+
+def test_ingest_then_search(site, tmp_path):
+    folder = write(tmp_path / "in", few_materials())
+    query = write(tmp_path, {"q.jpg": materials()["denim/denim-09.jpg"]}) / "q.jpg"
+    ingest = ("ingest", folder, "--collection", "Cloth")
+    assert site.json(*ingest) == [{"added": 12, "duplicates": 0, "refused": []}]
+    assert site.json(*ingest) == [{"added": 0, "duplicates": 12, "refused": []}]
+
+    search = ("search", query, "--collection", "Cloth", "--top", 99)
+    [whole], [part] = site.json(*search), site.json(*search, "--crop", "10,10,230,230")
+
+    assert (whole["query"], len(whole["results"])) == (str(query), 12)
+    assert whole["results"][0]["box"] == [0, 0, 256, 256]
+    assert whole != part
+    for answer in (whole, part):
+        assert {result["name"] for result in answer["results"][:4]} == set(few_materials(["denim"]))
+
+
+def test_ingest_names_refused_files_every_time(site, tmp_path):
+    files = {"a.png": encode(grating(0)), "cut.jpg": truncated_jpeg(), "notes.txt": b"text"}
+    ingest = ("ingest", write(tmp_path / "in", files), "--collection", "c")
+    for added in (1, 0):
+        [answer] = site.json(*ingest, status=1)
+        assert answer["added"] == added
+        assert [refusal["name"] for refusal in answer["refused"]] == ["notes.txt", "cut.jpg"]
+
+
+def test_a_killed_ingest_is_finished_by_the_next(site, tmp_path):
+    ingest = ("ingest", write(tmp_path / "in", materials()), "--collection", "c")
+    with subprocess.Popen(site.command(*ingest), env=site.environment) as first:
+        wait_for(lambda: any((tmp_path / "data" / "derived").rglob("*.jpg")))
+        first.kill()
+    [answer] = site.json(*ingest)
+    assert answer["added"] + answer["duplicates"] == 144
+    assert site.sql("SELECT ready_count, pending_count FROM retrieval_collection") == [(144, 0)]
+
+
+def test_describe_carries_on_past_a_bad_file(site, tmp_path):
+    write(tmp_path, {"a.png": encode(grating(30, 30, (300, 500))), "b.png": encode(0 * grating(0))})
+    paths = [tmp_path / name for name in ("a.png", "missing.png", "b.png")]
+    lines, flat = site.json("describe", *paths, status=1)
+    assert (lines["orientation"], lines["directionality"]) == (30, 1)
+    assert flat["orientation"] is None
+
+
+def test_mistakes_get_a_sentence_and_no_traceback(site):
+    done = site.run("search", "a.png", "--collection", "Nowhere")
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
+    assert "no collection “Nowhere”" in done.stderr
+
+    site.environment["TEXSITE_REDIS_URL"] = "localhost"
+    assert "TEXSITE_REDIS_URL must look like" in site.run("serve").stderr
+
+
+def test_the_migrations_match_the_models(db):
+    call_command("makemigrations", check=True, dry_run=True, verbosity=0)

@@ -1,0 +1,100 @@
+import signal
+import stat
+import subprocess
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+import pytest
+import redis
+
+from tests.sites import free_port, program, wait_for
+
+ADD_IMAGES = """
+from retrieval.services import collections, intake
+from tests.samples import entry, few_materials
+files = [entry(*file) for file in few_materials().items()]
+intake.add_files(collections.get_or_create("c"), files, None)
+"""
+
+
+def add_images(site):
+    done = site.run("shell", "-c", ADD_IMAGES)
+    assert done.returncode == 0, done.stderr
+
+
+def wait_until_indexed(site):
+    wait_for(lambda: site.sql("SELECT ready_count FROM retrieval_collection") == [(12,)])
+
+
+def descendants(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for path in lists for child in path.read_text().split()]
+    return children + [pid for child in children for pid in descendants(child)]
+
+
+def is_running(pid):
+    try:
+        return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
+    except OSError:
+        return False
+
+
+@pytest.fixture
+def broker(site, tmp_path):
+    port = free_port()
+    site.environment["TEXSITE_REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
+    options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tmp_path]
+    with subprocess.Popen([program("redis-server"), *options], stdout=subprocess.PIPE) as server:
+        next(line for line in server.stdout if b"Ready to accept" in line)
+        yield redis.Redis("127.0.0.1", port)
+        server.kill()
+
+
+def test_a_new_site_is_safe(site):
+    with site.serving():
+        assert site.url.startswith("http://127.0.0.1:")
+        with urlopen(site.url) as page:
+            assert "/sign-in/" in page.url
+        with pytest.raises(HTTPError, match="400") as refusal:
+            urlopen(Request(site.url, headers={"Host": "elsewhere.example"}))
+        assert b"DisallowedHost" not in refusal.value.read()
+    assert site.sql("SELECT count(*) FROM auth_user") == [(0,)]
+    for name in ("", "secret-key", "texsite.sqlite3"):
+        assert not stat.S_IMODE((site.folder / "data" / name).stat().st_mode) & 0o077
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="reads Linux's process table")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_the_worker_works_and_stops_with_the_server(site, stop):
+    with site.serving():
+        add_images(site)
+        wait_until_indexed(site)
+        workers = descendants(site.server.pid)
+        site.server.send_signal(stop)
+        assert site.server.wait(30) == (-stop if stop == signal.SIGKILL else 0)
+    assert len(workers) >= 3
+    wait_for(lambda: not any(map(is_running, workers)), seconds=20)
+    assert "Traceback" not in site.log.read_text()
+
+
+def test_a_busy_port_is_named(site):
+    with site.serving():
+        done = site.run("serve", "--port", site.url.split(":")[2].strip("/"))
+    assert (done.returncode, "Choose another --port" in done.stderr) == (1, True)
+
+
+def test_a_redis_url_moves_the_tasks_to_redis(site, broker):
+    add_images(site)
+    assert broker.llen("bulk") == 1
+    with site.serving():
+        wait_until_indexed(site)
+        wait_for(lambda: not broker.llen("bulk"))
+    assert not any((site.folder / "data" / "queue").iterdir())
+
+
+def test_work_is_found_after_its_message_is_lost(site, broker):
+    add_images(site)
+    broker.flushall()
+    with site.serving():
+        wait_until_indexed(site)

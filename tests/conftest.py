@@ -1,0 +1,87 @@
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+
+from retrieval.services import collections, intake, work
+from tests import samples
+from tests.sites import Site
+
+hypothesis_settings.register_profile(
+    "quick", derandomize=True, max_examples=40, deadline=None, database=None
+)
+hypothesis_settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_files(settings, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    settings.INDEX_DIR = folder / "indexes"
+    settings.STORAGES = settings.STORAGES | {
+        name: settings.STORAGES[name] | {"OPTIONS": {"location": folder / name}}
+        for name in ("default", "derived")
+    }
+
+
+@pytest.fixture
+def owner(django_user_model):
+    return django_user_model.objects.create_superuser("owner")
+
+
+@pytest.fixture
+def teammate(django_user_model):
+    return django_user_model.objects.create_user("teammate")
+
+
+@pytest.fixture
+def as_owner(owner):
+    return _signed_in(owner)
+
+
+@pytest.fixture
+def as_teammate(teammate):
+    return _signed_in(teammate)
+
+
+@pytest.fixture
+def collection(db):
+    return collections.get_or_create("Samples", "radon-gabor")
+
+
+@pytest.fixture
+def add(collection, owner):
+    """Adds files, given by path, to the collection."""
+
+    def add(files, to=collection, by=owner):
+        return intake.add_files(to, [samples.entry(*file) for file in files.items()], by)
+
+    return add
+
+
+@pytest.fixture
+def finish(collection):
+    """Does all the work that is owed."""
+
+    def finish():
+        while work.step():
+            pass
+        collection.refresh_from_db()
+
+    return finish
+
+
+@pytest.fixture
+def filled(collection, add, finish):
+    add(samples.few_materials())
+    finish()
+    return collection
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)
+
+
+def _signed_in(user):
+    client = Client()
+    client.force_login(user)
+    return client

@@ -1,0 +1,123 @@
+import time
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from retrieval.methods.radon_gabor import RadonGabor
+from retrieval.models import Feature, Job
+from retrieval.services import extraction, feature_sets, images, leases, renditions, work
+from tests.samples import encode, few_materials, grating, noise, truncated_jpeg
+
+
+def counts(collection):
+    return collection.ready_count, collection.pending_count, collection.failed_count
+
+
+def test_an_image_gets_measures_and_features(collection, add, finish):
+    add({"a.png": encode(grating(30))})
+    finish()
+    image = collection.images.get()
+    assert (image.state, image.orientation, image.directionality) == ("ready", 30, 1)
+    assert len(image.features.get().blob) == 4 * 50
+    assert counts(collection) == (1, 0, 0)
+
+
+def test_a_damaged_file_fails_alone_and_can_be_retried(collection, add, finish):
+    add({"cut.jpg": truncated_jpeg(), **few_materials()})
+    finish()
+    assert "cut short" in collection.images.get(state="failed").error
+    assert counts(collection) == (12, 0, 1)
+    assert images.retry(collection.images.all()) == 1
+    collection.refresh_from_db()
+    assert counts(collection) == (12, 1, 0)
+
+
+def test_a_methods_fault_on_one_image_spares_the_batch(collection, add, finish, monkeypatch):
+    describe = RadonGabor.describe
+
+    def fussy(self, pictures):
+        if any(len(picture.pixels) == 9 for picture in pictures):
+            raise ZeroDivisionError
+        return describe(self, pictures)
+
+    monkeypatch.setattr(RadonGabor, "describe", fussy)
+    add({"odd.png": encode(noise(0, (9, 9))), **few_materials()})
+    finish()
+    assert collection.images.get(state="failed").path == "odd.png"
+
+
+def test_a_full_disk_is_not_held_against_the_images(collection, add, finish, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    add(few_materials())
+    with monkeypatch.context() as patch:
+        patch.setattr(renditions.Rendition, "save", full)
+        for _ in range(extraction.MOST_ATTEMPTS + 1):
+            with pytest.raises(OSError, match="No space"):
+                work.step()
+    finish()
+    assert counts(collection) == (12, 0, 0)
+
+
+def test_held_jobs_are_left_alone_until_the_lease_runs_out(collection, add, finish):
+    add(few_materials())
+    Job.objects.update(leased_until=timezone.now() + leases.TERM, attempts=1)
+    assert not work.is_waiting()
+    assert not work.step()
+    Job.objects.update(leased_until=timezone.now())
+    assert work.is_waiting()
+    finish()
+    assert counts(collection) == (12, 0, 0)
+
+
+def test_an_image_that_keeps_crashing_the_worker_is_set_aside(collection, add, finish):
+    culprit = add(few_materials()).added[3]
+    Job.objects.update(attempts=1)
+    Job.objects.filter(image=culprit).update(attempts=extraction.MOST_ATTEMPTS)
+    finish()
+    assert "crashed" in collection.images.get(pk=culprit).error
+    assert counts(collection) == (11, 0, 1)
+
+
+def test_an_image_deleted_during_its_extraction_stays_deleted(collection, add, finish, monkeypatch):
+    doomed = add(few_materials()).added[0]
+    describe = RadonGabor.describe
+
+    def interrupted(self, pictures):
+        images.delete(collection.images.filter(pk=doomed))
+        return describe(self, pictures)
+
+    monkeypatch.setattr(RadonGabor, "describe", interrupted)
+    finish()
+    assert counts(collection) == (11, 0, 0)
+    assert collection.images.count() == Feature.objects.count() == 11
+
+
+def test_extracting_again_replaces_the_features(filled, finish):
+    before = sorted(Feature.objects.values_list("image", "blob"))
+    Feature.objects.update(blob=bytes(200))
+    images.extract_again(filled.images.all())
+    finish()
+    assert sorted(Feature.objects.values_list("image", "blob")) == before
+    assert feature_sets.ensure(filled).size == 12
+
+
+def test_a_new_recipe_is_extracted_in_place_of_the_old(filled, finish, monkeypatch):
+    monkeypatch.setattr(RadonGabor, "recipe", "v2")
+    feature_sets.renew_outdated()
+    assert feature_sets.progress(filled).left == 12
+    finish()
+    assert list(filled.feature_sets.values_list("recipe", "size")) == [("v2", 12)]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_lease_is_renewed_while_it_is_held(add, monkeypatch):
+    monkeypatch.setattr(leases, "TERM", timedelta(seconds=0.2))
+    add({"a.png": encode(noise())})
+    with leases.claim(Job.objects.all(), 1) as held:
+        first_term = held.get().leased_until
+        time.sleep(0.6)
+        assert held.get().leased_until > first_term
+    assert Job.objects.get().lease is None

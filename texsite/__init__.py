@@ -1,0 +1,1 @@
+"""The Django project: settings, URLs, WSGI, the Celery app and the console entry point."""

@@ -1,0 +1,48 @@
+"""Child processes of a site."""
+
+import subprocess
+import sys
+import threading
+from typing import Any
+
+import django
+from django.utils.module_loading import import_string
+
+_RESTART_PAUSE = 2
+_PATIENCE = 8
+
+
+def run_in_django(function: str, *arguments: Any) -> None:
+    """A process's entry point, for platforms that start children with nothing imported."""
+    django.setup()
+    import_string(function)(*arguments)
+
+
+class SupervisedWorker:
+    """A Celery worker that is restarted if it dies, and that stops when this process does."""
+
+    def __init__(self) -> None:
+        self._stopping = threading.Event()
+        self._process = self._spawn()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._watcher.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._watcher.join()
+        try:
+            self._process.communicate(timeout=_PATIENCE)  # closes its input
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+
+    def _watch(self) -> None:
+        while not self._stopping.wait(_RESTART_PAUSE):
+            if self._process.poll() is not None:
+                print("The worker stopped. Starting another.", file=sys.stderr)
+                self._process = self._spawn()
+
+    @staticmethod
+    def _spawn() -> "subprocess.Popen[bytes]":
+        # The pipe closes even if we are killed. Its own session keeps Ctrl-C from arriving twice.
+        command = [sys.executable, "-P", "-m", "texsite", "worker", "--until-input-closes"]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)

@@ -1,0 +1,152 @@
+"""Settings. All that a site may change comes from the environment: see `docs/running.md`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+from platformdirs import user_data_path
+
+from texsite import data_folder
+
+env = environ.Env()
+
+DATA_DIR = data_folder.prepare(Path(env.str("TEXSITE_DATA_DIR", "") or user_data_path("texsite")))
+SECRET_KEY = data_folder.secret_key(DATA_DIR)
+DEBUG = False
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("TEXSITE_ALLOWED_HOSTS", default=[])]
+WORKERS: int = env.int("TEXSITE_WORKERS", min(os.cpu_count() or 1, 8))
+if WORKERS < 1:
+    raise ImproperlyConfigured("TEXSITE_WORKERS must be 1 or more.")
+
+# A wheel carries the templates and static files inside this package; a checkout, beside it.
+_PACKAGE = Path(__file__).resolve().parent
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+INSTALLED_APPS = [
+    "retrieval",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "retrieval.views.middleware.SignInMiddleware",
+    "retrieval.views.middleware.DomainErrorMiddleware",
+]
+ROOT_URLCONF = "texsite.urls"
+WSGI_APPLICATION = "texsite.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                "retrieval.templatetags.texsite",
+            ],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+TIME_ZONE = env.str("TEXSITE_TIME_ZONE", "UTC")
+USE_I18N = False
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "texsite.sqlite3",
+        "CONN_MAX_AGE": None,
+        # Several processes write. It takes all three of these for none to meet a locked database.
+        "OPTIONS": {
+            "init_command": "PRAGMA journal_mode=WAL",
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+        },
+    }
+}
+
+STORAGES = {
+    "default": {
+        "BACKEND": "texsite.storage.AtomicStorage",
+        "OPTIONS": {"location": DATA_DIR / "originals", "durable": True},
+    },
+    "derived": {
+        "BACKEND": "texsite.storage.AtomicStorage",
+        "OPTIONS": {"location": DATA_DIR / "derived"},
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+INDEX_DIR = DATA_DIR / "indexes"
+FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"
+STATIC_URL = "static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+# Cookies ignore the port, so Django's usual names would clash with other apps on localhost.
+SESSION_COOKIE_NAME = "texsite_session"
+CSRF_COOKIE_NAME = "texsite_csrf"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+_REDIS_URL = env.str("TEXSITE_REDIS_URL", "")
+if _REDIS_URL and not _REDIS_URL.startswith(("redis://", "rediss://", "redis+socket://")):
+    raise ImproperlyConfigured("TEXSITE_REDIS_URL must look like redis://localhost:6379/0.")
+CELERY_BROKER_URL = _REDIS_URL or "filesystem://"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
+    # A request must not hang on a dead broker: the message is only a hint.
+    {"max_retries": 0, "socket_timeout": 2, "socket_connect_timeout": 2}
+    if _REDIS_URL
+    else {
+        "data_folder_in": str(DATA_DIR / "queue"),
+        "data_folder_out": str(DATA_DIR / "queue"),
+        "control_folder": str(DATA_DIR / "queue-control"),
+        "polling_interval": 0.05,
+    }
+)
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_ROUTES = {"retrieval.tasks.work": {"queue": "bulk"}}
+CELERY_TASK_TIME_LIMIT = 3600
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "kombu.connection": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}
