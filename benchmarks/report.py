@@ -1,0 +1,31 @@
+"""Timing, and printing results as Markdown."""
+
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from statistics import median
+
+
+def data_folder(description: str | None) -> Path:
+    parser = ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="a folder laid out as docs/figures.md describes")
+    return parser.parse_args().data
+
+
+def race(runners: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+    """Each runner's median time in milliseconds. They take turns, after a round to warm up."""
+    times: dict[str, list[float]] = {name: [] for name in runners}
+    for _ in range(rounds + 1):
+        for name, run in runners.items():
+            start = time.perf_counter()
+            run()
+            times[name].append(1000 * (time.perf_counter() - start))
+    return {name: median(taken[1:]) for name, taken in times.items()}
+
+
+def table(title: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n### {title}\n")
+    for row in [header, ["---"] * len(header), *rows]:
+        cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
