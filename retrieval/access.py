@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from retrieval.models import Collection, Image, Search
+from retrieval.models import Collection, Evaluation, Image, Search
 
 
 def collections(user: User) -> QuerySet[Collection]:
@@ -22,6 +22,15 @@ def editable_images(user: User) -> QuerySet[Image]:
 
 def searches(user: User) -> QuerySet[Search]:
     return Search.objects.filter(owner=user, collection__in=collections(user))
+
+
+def evaluations(user: User) -> QuerySet[Evaluation]:
+    return Evaluation.objects.filter(collection__in=collections(user))
+
+
+def managed_collections(user: User) -> QuerySet[Collection]:
+    """The collections whose settings a person may change."""
+    return collections(user) if user.is_staff else Collection.objects.none()
 
 
 def may_create_collections(user: User) -> bool:

@@ -8,7 +8,7 @@ from celery import shared_task
 from celery.signals import worker_ready
 from django.conf import settings
 
-from retrieval.services import feature_sets, queue, upkeep
+from retrieval.services import evaluations, feature_sets, queue, upkeep
 from retrieval.services import work as bulk
 
 SWEEP_SECONDS = 10
@@ -22,12 +22,20 @@ def work() -> None:
 
 
 @shared_task
+def evaluate() -> None:
+    if evaluations.run_one():
+        queue.wake_workers("evaluate")
+
+
+@shared_task
 def sweep() -> None:
     """Pick up the work whose message was lost or whose worker died."""
     feature_sets.renew_outdated()
     if bulk.is_waiting():
         for _ in range(settings.WORKERS):
             queue.wake_workers()
+    if evaluations.waiting().exists():
+        queue.wake_workers("evaluate")
 
 
 @shared_task

@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import path
 
-from retrieval.views import accounts, collections, images, searches
+from retrieval.views import accounts, collections, evaluations, images, searches
 
 urlpatterns = [
     path("", collections.home, name="home"),
@@ -17,6 +17,9 @@ urlpatterns = [
     path("collections/<int:pk>/failed/retry/", collections.retry_failed, name="retry-failed"),
     path("collections/<int:pk>/failed/remove/", collections.remove_failed, name="remove-failed"),
     path("collections/<int:pk>/search/", searches.by_file, name="search-by-file"),
+    path("collections/<int:pk>/method/", collections.set_method, name="set-method"),
+    path("collections/<int:pk>/evaluations/", evaluations.start, name="evaluations"),
+    path("evaluations/<int:pk>/", evaluations.detail, name="evaluation"),
     path("images/<int:pk>/", images.detail, name="image"),
     path("images/<int:pk>/<rendition>.jpg", images.rendition, name="image-rendition"),
     path("images/<int:pk>/original/", images.download, name="image-original"),
@@ -26,5 +29,6 @@ urlpatterns = [
     path("searches/<uuid:pk>/query.jpg", searches.query_picture, name="search-query"),
     path("searches/<uuid:pk>/results/", searches.results, name="search-results"),
     path("searches/<uuid:pk>/status/", searches.status, name="search-status"),
+    path("searches/<uuid:pk>/tiles/<int:image_pk>/", searches.tiles, name="search-tiles"),
     path("searches/<uuid:pk>/again/", searches.again, name="search-again"),
 ]

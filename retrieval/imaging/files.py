@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from io import BufferedReader
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -34,7 +35,7 @@ def walk(path: Path) -> Iterator[Entry]:
     """The files at a path, in order, named by their place below it."""
     files = list_folder(path) if path.is_dir() else [(path.name, path)]
     for name, file in files:
-        yield from unpack(Entry(name, partial(_open_file, file)))
+        yield from unpack(Entry(name, partial(open_file, file)))
 
 
 def list_folder(folder: Path) -> list[tuple[str, Path]]:
@@ -49,7 +50,7 @@ def list_folder(folder: Path) -> list[tuple[str, Path]]:
 def unpack(entry: Entry) -> Iterator[Entry]:
     """The entry under a clean name or, for a ZIP, its members. System litter is passed over."""
     name = clean_name(entry.name)
-    if _is_litter(name):
+    if is_litter(name):
         return
     if not name.lower().endswith(".zip"):
         yield Entry(name, entry.open)
@@ -59,7 +60,7 @@ def unpack(entry: Entry) -> Iterator[Entry]:
             folder = name.rpartition("/")[0]
             for member in _members(archive, file.seek(0, os.SEEK_END)):
                 inner = clean_name(f"{folder}/{member.filename}")
-                if not _is_litter(inner):
+                if not is_litter(inner):
                     yield Entry(inner, partial(archive.open, member))
     except UnreadableFileError as error:
         yield Entry(name, partial(_refuse, str(error)))
@@ -74,7 +75,7 @@ def clean_name(name: str) -> str:
     return "/".join(part for part in text.split("/") if part not in ("", ".", "..")) or "image"
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     return any(p.lower() in _LITTER or p.startswith("._") for p in PurePosixPath(name).parts)
 
 
@@ -87,7 +88,7 @@ def _members(archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
     return sorted(members, key=lambda member: member.filename)
 
 
-def _open_file(path: Path) -> IO[bytes]:
+def open_file(path: Path) -> BufferedReader:
     if path.is_symlink() and path.is_dir():
         raise UnreadableFileError("This is a link to a folder. Add that folder by its own path.")
     if path.exists() and not (path.is_file() or path.is_dir()):  # Reading a pipe would never end.

@@ -1,5 +1,6 @@
 """A decoded image, and the views of it that methods describe."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
@@ -12,6 +13,7 @@ from retrieval.texture.arrays import Bytes, Floats, Mask
 from retrieval.texture.measures import Measures, measure
 
 MEASURED_SIDE = 128
+LONGEST_ASPECT = 4
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -34,11 +36,7 @@ class Picture:
     @cached_property
     def grey_square(self) -> Floats:
         """The central square's luminance, from 0 to 255, at 128 x 128."""
-        height, width = self.pixels.shape[:2]
-        side = min(height, width)
-        top, left = (height - side) // 2, (width - side) // 2
-        square = self.pixels[top : top + side, left : left + side]
-        grey = Image.fromarray(square.astype(np.float32) @ _LUMA)
+        grey = Image.fromarray(self.trimmed(1).pixels.astype(np.float32) @ _LUMA)
         resized = grey.resize((MEASURED_SIDE, MEASURED_SIDE), Image.Resampling.LANCZOS)
         # Rounding removes the resampler's ripple, which would give a flat image a direction.
         return np.round(np.asarray(resized) * 16) / 16
@@ -47,11 +45,27 @@ class Picture:
     def measures(self) -> Measures:
         return measure(self.grey_square)
 
-    def to_jpeg(self, quality: int) -> bytes:
-        """The picture for display, without metadata, and at most four times as long as wide."""
+    @cached_property
+    def sha256(self) -> str:
+        """The hash of the pixels."""
+        return hashlib.sha256(self.pixels.tobytes()).hexdigest()
+
+    def trimmed(self, aspect: float = LONGEST_ASPECT) -> "Picture":
+        """The centre, no more than `aspect` times as long as it is wide."""
         height, width = self.pixels.shape[:2]
-        top, left = max(0, (height - 4 * width) // 2), max(0, (width - 4 * height) // 2)
+        rows, columns = min(height, round(aspect * width)), min(width, round(aspect * height))
+        top, left = (height - rows) // 2, (width - columns) // 2
+        centre = np.s_[top : top + rows, left : left + columns]
+        return Picture(self.pixels[centre], None if self.valid is None else self.valid[centre])
+
+    def resized(self, side: int) -> Bytes:
+        """The trimmed pixels, scaled until the shorter side is `side`."""
+        image = Image.fromarray(self.trimmed().pixels)
+        width, height = (round(length * side / min(image.size)) for length in image.size)
+        return np.asarray(image.resize((width, height), Image.Resampling.LANCZOS))
+
+    def to_jpeg(self, quality: int) -> bytes:
+        """The trimmed picture for display, without metadata."""
         encoded = BytesIO()
-        centre = self.pixels[top : height - top, left : width - left]
-        Image.fromarray(centre).save(encoded, "JPEG", quality=quality)
+        Image.fromarray(self.trimmed().pixels).save(encoded, "JPEG", quality=quality)
         return encoded.getvalue()

@@ -2,14 +2,17 @@
 
 from retrieval.errors import InvalidRequestError
 from retrieval.methods.base import Method, Ranking
+from retrieval.methods.dtcwt_shape import DtcwtShape
 from retrieval.methods.radon_gabor import RadonGabor
+from retrieval.methods.searcher import Searcher
 
-__all__ = ["DEFAULT_METHOD", "METHODS", "Method", "Ranking", "get_method"]
+__all__ = ["DEFAULT_METHOD", "METHODS", "Method", "Ranking", "Searcher", "get_method"]
 
 METHODS: dict[str, Method] = {
     method.name: method
     for method in [
         RadonGabor(),
+        DtcwtShape(),
     ]
 }
 DEFAULT_METHOD = "radon-gabor"

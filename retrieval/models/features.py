@@ -32,6 +32,8 @@ class Feature(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="features")
     blob = models.BinaryField()
     """Little-endian 32-bit floats, laid out as the set's recipe says."""
+    views = models.BinaryField(null=True)
+    """The same for the image's views, once it has been in the calibration's sample."""
 
     class Meta:
         constraints = [
@@ -40,6 +42,19 @@ class Feature(models.Model):
 
     def __str__(self) -> str:
         return f"Features of image {self.image_id}"
+
+
+class Calibration(models.Model):
+    """What a set's spaces have learnt from a sample of its images. It is derived."""
+
+    feature_set = models.OneToOneField(FeatureSet, models.CASCADE, primary_key=True)
+    key = models.CharField(max_length=32)
+    """A digest of the sample's hashes."""
+    blob = models.BinaryField()
+    """A NumPy .npz archive of plain arrays, named `space.part`."""
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class Job(Leased):

@@ -34,6 +34,11 @@ def save(collection: Collection) -> None:
     feature_sets.ensure(collection)
 
 
+def set_method(collection: Collection, method: str) -> None:
+    collection.method = get_method(method).name
+    save(collection)
+
+
 def delete(collection: Collection) -> None:
     images.delete(collection.images.all())
     collection.delete()

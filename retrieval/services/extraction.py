@@ -12,7 +12,7 @@ from retrieval.errors import TexsiteError, UnreadableFileError
 from retrieval.imaging import Picture
 from retrieval.methods import Method, get_method
 from retrieval.models import Collection, Feature, FeatureSet, Image, Job
-from retrieval.services import feature_sets, leases, ledger, originals, renditions
+from retrieval.services import feature_sets, features, leases, ledger, originals, renditions
 from retrieval.texture.arrays import Floats
 
 BATCH = 32
@@ -88,8 +88,8 @@ def _decode(job: Job) -> Picture:
 
 def _describe(method: Method, pictures: dict[int, Picture], outcome: _Outcome) -> None:
     try:
-        features = method.describe(list(pictures.values()))
-        outcome.features.update(zip(pictures, features, strict=True))
+        rows = method.describe(list(pictures.values()))
+        outcome.features.update(zip(pictures, rows, strict=True))
     except (TexsiteError, OSError):
         raise
     except Exception as error:
@@ -127,12 +127,12 @@ def _record(
 
 
 def _store_features(
-    collection: Collection, feature_set: FeatureSet, features: dict[int, Floats]
+    collection: Collection, feature_set: FeatureSet, rows: dict[int, Floats]
 ) -> None:
-    replaced, _ = feature_set.features.filter(image__in=features).delete()
+    replaced, _ = feature_set.features.filter(image__in=rows).delete()
     Feature.objects.bulk_create(
-        Feature(feature_set=feature_set, image_id=pk, blob=row.astype("<f4").tobytes())
-        for pk, row in features.items()
+        Feature(feature_set=feature_set, image_id=pk, blob=features.to_blob(row))
+        for pk, row in rows.items()
     )
-    ledger.resize(feature_set.pk, by=len(features) - replaced, changed=len(features))
-    ledger.log_change(collection, list(features))
+    ledger.resize(feature_set.pk, by=len(rows) - replaced, changed=len(rows))
+    ledger.log_change(collection, list(rows))

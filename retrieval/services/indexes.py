@@ -1,112 +1,144 @@
-"""A feature set's index: the newest snapshot on this machine, plus the change log's tail."""
+"""A feature set's indexes: the newest snapshot on this machine, plus the change log's tail.
+
+Snapshots lie at `set key / calibration key / space / revision`.
+"""
 
 import shutil
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 from django.conf import settings
-from django.db.models import QuerySet
 
 from retrieval.index import Block, Index, snapshots
-from retrieval.models import Change, Collection, Feature, FeatureSet
+from retrieval.methods import Searcher, get_method
+from retrieval.methods.base import Calibration, Space
+from retrieval.models import Change, Collection, FeatureSet
+from retrieval.services import calibrations, features
+from retrieval.services.calibrations import Fitted
 
-_CHUNK = 10_000
+
+@dataclass(frozen=True)
+class _Source:
+    """One space of one feature set, under one calibration."""
+
+    feature_set: FeatureSet
+    space: Space
+    fitted: Fitted
+
+    @property
+    def folder(self) -> Path:
+        return settings.INDEX_DIR / self.feature_set.key / self.fitted.key / self.space.name
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.fitted.by_space.get(self.space.name, {})
+
+    def embedded(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        for block in blocks:
+            yield replace(block, vectors=self.space.embed(block.vectors, self.calibration))
+
+    def revision(self) -> int:
+        rows = Collection.objects.filter(pk=self.feature_set.collection_id)
+        return rows.values_list("revision", flat=True).first() or 0
+
+    def save_snapshot(self) -> None:
+        # Rows newer than this revision may be read too. Replaying their changes does no harm.
+        revision = self.revision()
+        snapshots.save(self.folder, revision, self.embedded(features.read_all(self.feature_set)))
 
 
 @dataclass(frozen=True)
 class _Loaded:
+    source: _Source
     index: Index
     snapshot: int
     revision: int
 
 
-_loaded: dict[str, _Loaded] = {}
+_loaded: dict[tuple[str, str], _Loaded] = {}
 _locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
-def index_of(feature_set: FeatureSet) -> Index:
-    """The index, at least as new as the set's `collection`. A missing snapshot is built."""
+def searcher(feature_set: FeatureSet, ranking_name: str) -> Searcher:
+    """A searcher at least as new as the set's `collection`. What is missing is built."""
+    ranking = get_method(feature_set.method).ranking(ranking_name)
+    slot = feature_set.key, ranking.space.name
     with _locks[feature_set.key]:
-        loaded = _loaded.get(feature_set.key)
-        if loaded is None or loaded.snapshot != snapshots.newest(_folder(feature_set)):
+        loaded = _loaded.get(slot)
+        if loaded is None or _is_superseded(loaded):
             _forget_removed()
-            loaded = _from_snapshot(feature_set)
+            source = _Source(feature_set, ranking.space, calibrations.in_use(feature_set))
+            if not _can_embed(source.feature_set, source.fitted):
+                return Searcher(ranking, {}, Index(Block.joined([])))
+            loaded = _from_snapshot(source)
         if loaded.revision < feature_set.collection.revision:
-            loaded = _caught_up(feature_set, loaded)
-        _loaded[feature_set.key] = loaded
-        return loaded.index
+            loaded = _caught_up(loaded)
+        _loaded[slot] = loaded
+        return Searcher(ranking, loaded.source.calibration, loaded.index)
 
 
-def save_snapshot(feature_set: FeatureSet) -> None:
-    # Rows newer than this revision may be read too. Replaying their changes does no harm.
-    revision = _revision(feature_set)
-    snapshots.save(_folder(feature_set), revision, _all_blocks(feature_set))
+def save_snapshots(feature_set: FeatureSet, fitted: Fitted) -> None:
+    if _can_embed(feature_set, fitted):
+        for space in get_method(feature_set.method).spaces:
+            _Source(feature_set, space, fitted).save_snapshot()
+
+
+def remove_others(feature_set: FeatureSet, fitted: Fitted) -> None:
+    """Remove the snapshots of the set's earlier calibrations."""
+    _remove_all_but((settings.INDEX_DIR / feature_set.key).glob("*"), {fitted.key})
 
 
 def remove_unused() -> None:
-    folders = list(settings.INDEX_DIR.glob("*"))  # listed first, so that none is newer than `keys`
-    keys = set(FeatureSet.objects.values_list("key", flat=True))
+    folders = list(
+        settings.INDEX_DIR.glob("*")
+    )  # listed first, so that none is newer than the keys
+    _remove_all_but(folders, set(FeatureSet.objects.values_list("key", flat=True)))
+
+
+def _remove_all_but(folders: Iterable[Path], names: set[str]) -> None:
     for folder in folders:
-        if folder.name not in keys:
+        if folder.name not in names:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _folder(feature_set: FeatureSet) -> Path:
-    return settings.INDEX_DIR / feature_set.key
+def _can_embed(feature_set: FeatureSet, fitted: Fitted) -> bool:
+    return bool(fitted.by_space) or not get_method(feature_set.method).sample_size
 
 
-def _revision(feature_set: FeatureSet) -> int:
-    rows = Collection.objects.filter(pk=feature_set.collection_id)
-    return rows.values_list("revision", flat=True).first() or 0
+def _is_superseded(loaded: _Loaded) -> bool:
+    source = loaded.source
+    recalibrated = calibrations.stored_key(source.feature_set) != source.fitted.key
+    return recalibrated or snapshots.newest(source.folder) != loaded.snapshot
 
 
 def _forget_removed() -> None:
-    for key in list(_loaded):
-        if not (settings.INDEX_DIR / key).exists():
-            _loaded.pop(key, None)
+    for slot, loaded in list(_loaded.items()):
+        if not loaded.source.folder.exists():
+            _loaded.pop(slot, None)
 
 
-def _from_snapshot(feature_set: FeatureSet) -> _Loaded:
-    folder = _folder(feature_set)
+def _from_snapshot(source: _Source) -> _Loaded:
     while True:
-        revision = snapshots.newest(folder)
+        revision = snapshots.newest(source.folder)
         if revision is None:
-            save_snapshot(feature_set)
-        elif revision > _revision(feature_set):  # The database was restored to an earlier day.
-            shutil.rmtree(folder)
-        elif (block := snapshots.load(folder, revision)) is not None:
-            return _Loaded(Index(block), revision, revision)
+            # A recalibration may remove the folder while it is being written.
+            with suppress(FileNotFoundError):
+                source.save_snapshot()
+        elif revision > source.revision():  # The database was restored to an earlier day.
+            shutil.rmtree(source.folder)
+        elif (block := snapshots.load(source.folder, revision)) is not None:
+            return _Loaded(source, Index(block), revision, revision)
 
 
-def _caught_up(feature_set: FeatureSet, loaded: _Loaded) -> _Loaded:
+def _caught_up(loaded: _Loaded) -> _Loaded:
+    feature_set = loaded.source.feature_set
     log = Change.objects.filter(collection=feature_set.collection_id, revision__gt=loaded.revision)
     changes = dict(log.values_list("revision", "image_ids"))
     changed = sorted({pk for ids in changes.values() for pk in ids})
-    index = loaded.index.updated(changed, _blocks_of(feature_set, changed))
-    return _Loaded(index, loaded.snapshot, max(changes, default=loaded.revision))
-
-
-def _blocks_of(feature_set: FeatureSet, ids: Sequence[int]) -> Block:
-    runs = (ids[start : start + _CHUNK] for start in range(0, len(ids), _CHUNK))
-    return Block.joined([read_block(feature_set.features.filter(image__in=run)) for run in runs])
-
-
-def _all_blocks(feature_set: FeatureSet) -> Iterator[Block]:
-    features, last = feature_set.features.order_by("image_id"), 0
-    while len(block := read_block(features.filter(image__gt=last)[:_CHUNK])):
-        yield block
-        last = int(block.ids[-1])
-
-
-def read_block(features: QuerySet[Feature]) -> Block:
-    """Stored features, by image id and grouped by original."""
-    rows = list(features.values_list("image", "image__original", "blob"))
-    if not rows:
-        return Block.joined([])
-    ids, groups, blobs = zip(*rows, strict=True)
-    vectors = np.frombuffer(bytearray().join(blobs), "<f4").reshape(len(rows), -1)
-    return Block(np.array(ids), np.array(groups), vectors)
+    current = Block.joined(list(loaded.source.embedded(features.read_some(feature_set, changed))))
+    index = loaded.index.updated(changed, current)
+    return replace(loaded, index=index, revision=max(changes, default=loaded.revision))

@@ -1,19 +1,19 @@
 """Search by example."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
 
 from retrieval import access
+from retrieval.errors import InvalidRequestError
 from retrieval.imaging import read_picture
 from retrieval.imaging.files import Entry, clean_name
 from retrieval.methods import get_method
-from retrieval.models import Collection, Feature, FeatureSet, Image, Original, Search
+from retrieval.methods.dtcwt_shape import TileMatching
+from retrieval.models import Collection, FeatureSet, Image, Original, Search
 from retrieval.models.images import MAX_PATH_LENGTH
-from retrieval.services import feature_sets, indexes, originals
+from retrieval.services import feature_sets, features, indexes, originals
 from retrieval.texture.arrays import Floats
 
 KEPT_RESULTS = 1000
@@ -36,18 +36,17 @@ class Choice:
 
 def rank(feature_set: FeatureSet, query: Floats, ranking_name: str, count: int) -> list[Scored]:
     """The best images for a query's features, as ids with scores."""
-    ranking = get_method(feature_set.method).ranking(ranking_name)
-    ids, scores = ranking.rank(query, indexes.index_of(feature_set), count)
+    ids, scores = indexes.searcher(feature_set, ranking_name).search(query, count)
     return list(zip(ids.tolist(), scores.astype(float).round(6).tolist(), strict=True))
 
 
 def search_by_file(user: User, collection: Collection, entry: Entry, choice: Choice) -> Search:
     with originals.receive(entry) as arrival:
         method = get_method(choice.method or collection.method)
-        [features] = method.describe([read_picture(arrival.content)])
+        [described] = method.describe([read_picture(arrival.content)])
         [original] = originals.store([arrival])
     name = clean_name(entry.name)[-MAX_PATH_LENGTH:]
-    return _run(user, collection, original, name, choice, features)
+    return _run(user, collection, original, name, choice, described)
 
 
 def search_by_image(user: User, image: Image, choice: Choice) -> Search:
@@ -61,13 +60,24 @@ def search_again(search: Search, choice: Choice) -> Search:
 
 def hits(user: User, search: Search, start: int, count: int) -> list[Hit]:
     """A stretch of a saved search's results, without the images that have gone since."""
-    return to_hits(search.results[start : start + count], start, access.images(user))
-
-
-def to_hits(results: Sequence[Scored], start: int, images: QuerySet[Image]) -> list[Hit]:
-    found = images.select_related("original").in_bulk([pk for pk, _ in results])
+    results = search.results[start : start + count]
+    found = access.images(user).select_related("original").in_bulk([pk for pk, _ in results])
     ranked = enumerate(results, start + 1)
     return [Hit(place, found[pk], score) for place, (pk, score) in ranked if pk in found]
+
+
+def matches_tiles(search: Search) -> bool:
+    return isinstance(get_method(search.method).ranking(search.ranking), TileMatching)
+
+
+def tile_pairs(search: Search, image: Image) -> list[list[int]]:
+    """Which of the query's tiles goes with which of an image's, closest pair first."""
+    feature_set = feature_sets.ensure(search.collection, search.method)
+    searcher = indexes.searcher(feature_set, search.ranking)
+    if not isinstance(searcher.ranking, TileMatching) or not len(searcher.index):
+        raise InvalidRequestError("This search did not match tiles.")
+    query, target = (_features_of(file, feature_set) for file in (search.query, image.original))
+    return searcher.ranking.pairs(searcher.embed(query), searcher.embed(target)).tolist()
 
 
 def _run(
@@ -76,13 +86,13 @@ def _run(
     query: Original,
     name: str,
     choice: Choice,
-    features: Floats | None = None,
+    described: Floats | None = None,
 ) -> Search:
     method = get_method(choice.method or collection.method)
     ranking = method.ranking(choice.ranking)
     feature_set = feature_sets.ensure(collection, method.name)
-    if features is None:
-        features = _features_of(query, feature_set)
+    if described is None:
+        described = _features_of(query, feature_set)
     return Search.objects.create(
         owner=user,
         collection=collection,
@@ -90,7 +100,7 @@ def _run(
         query_name=name,
         method=method.name,
         ranking=ranking.name,
-        results=rank(feature_set, features, ranking.name, KEPT_RESULTS),
+        results=rank(feature_set, described, ranking.name, KEPT_RESULTS),
         searched_count=feature_set.size,
         missed_count=feature_set.collection.usable_count - feature_set.size,
     )
@@ -98,7 +108,7 @@ def _run(
 
 def _features_of(original: Original, feature_set: FeatureSet) -> Floats:
     copies = list(original.images.values_list("pk", flat=True))
-    stored = indexes.read_block(Feature.objects.filter(feature_set=feature_set, image__in=copies))
+    stored = features.read(feature_set.features.filter(image__in=copies))
     if len(stored):
         return stored.vectors[0]
     return get_method(feature_set.method).describe([originals.picture_of(original)])[0]

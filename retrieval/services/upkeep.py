@@ -1,33 +1,42 @@
-"""Keeping indexes quick to load, and the disk free of what nothing uses."""
+"""Keeping calibrations current, indexes quick to load, and the disk free of what nothing uses."""
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from retrieval.models import FeatureSet, Job
-from retrieval.services import feature_sets, indexes, leases, originals, renditions
+from retrieval.services import calibrations, feature_sets, indexes, leases, originals, renditions
 
 LONGEST_TAIL = 500
 
 
 def untended_sets() -> QuerySet[FeatureSet]:
-    """The sets that have changed and come to rest or, while jobs last, have doubled."""
+    """The sets that have changed and come to rest or, while jobs last, have grown eightfold."""
     busy = Exists(Job.objects.filter(feature_set=OuterRef("pk")))
     changed = feature_sets.current().filter(tended_revision__lt=F("collection__revision"))
-    return changed.filter(~Q(busy) | Q(tail_size__gt=F("size") / 2))
+    return changed.filter(~Q(busy) | Q(tail_size__gt=F("size") * 7 / 8))
 
 
 def tend_one(sets: QuerySet[FeatureSet]) -> bool:
-    """Bring one set's snapshot up to date. False if none needed it."""
+    """Bring one set's calibration and snapshots up to date. False if none needed it."""
     owed = sets & untended_sets()
     if not leases.unclaimed(owed).exists():
         return False
     with leases.claim(owed, 1) as held:
         if feature_set := held.select_related("collection").first():
-            folded = 0
-            if feature_set.tail_size > min(LONGEST_TAIL, feature_set.size // 10):
-                indexes.save_snapshot(feature_set)
-                folded = feature_set.tail_size
+            folded = feature_set.tail_size if _refresh(feature_set) else 0
             revision = feature_set.collection.revision
             held.update(tended_revision=revision, tail_size=F("tail_size") - folded)
+    return True
+
+
+def _refresh(feature_set: FeatureSet) -> bool:
+    fitted = calibrations.up_to_date(feature_set)
+    long_tail = feature_set.tail_size > min(LONGEST_TAIL, feature_set.size // 10)
+    if not long_tail and fitted.key == calibrations.stored_key(feature_set):
+        return False
+    # The snapshots come first, so that searches move from one whole index to another.
+    indexes.save_snapshots(feature_set, fitted)
+    calibrations.publish(feature_set, fitted)
+    indexes.remove_others(feature_set, fitted)
     return True
 
 

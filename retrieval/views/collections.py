@@ -12,6 +12,7 @@ from django_htmx.http import trigger_client_event
 
 from retrieval import access
 from retrieval.imaging.files import MAX_BYTES, Entry, unpack
+from retrieval.methods import METHODS
 from retrieval.models import Collection, Image
 from retrieval.services import collections, demo, feature_sets, images, intake
 from retrieval.views.base import PAGE_SIZE, Request, whole_number
@@ -39,7 +40,7 @@ def create(request: Request) -> HttpResponse:
     if form.is_valid():
         collections.save(form.instance)
         return redirect(form.instance)
-    return render(request, "collections/new.html", {"form": form})
+    return render(request, "collections/new.html", {"form": form, "methods": METHODS.values()})
 
 
 @require_POST
@@ -51,7 +52,11 @@ def install_demo(request: Request) -> HttpResponse:
 
 def detail(request: Request, pk: int) -> HttpResponse:
     collection = _collection(request, pk)
-    context = _status(request, collection) | _grid(collection, before=0) | {"max_bytes": MAX_BYTES}
+    context = (
+        _status(request, collection)
+        | _grid(collection, before=0)
+        | {"max_bytes": MAX_BYTES, "methods": METHODS.values()}
+    )
     return render(request, "collections/detail.html", context)
 
 
@@ -79,6 +84,14 @@ def upload(request: Request, pk: int) -> HttpResponse:
     entries = (unpack(Entry(path, file.open)) for path, file in zip(paths, files, strict=True))
     receipt = intake.add_files(collection, chain.from_iterable(entries), request.user)
     return JsonResponse(receipt.summary())
+
+
+@require_POST
+def set_method(request: Request, pk: int) -> HttpResponse:
+    collection = get_object_or_404(access.managed_collections(request.user), pk=pk)
+    collections.set_method(collection, request.POST.get("method", ""))
+    messages.success(request, f"{collection.get_method_display()} is now the main method.")
+    return redirect(collection)
 
 
 @require_POST

@@ -31,5 +31,11 @@ def direction_plot(measures: Measures) -> DirectionPlot | None:
     )
 
 
+def precision_line(precisions: list[float]) -> str:
+    """Percentages at even steps of recall, in a box 160 wide and 100 high."""
+    step = 160 / (len(precisions) - 1)
+    return polyline((place * step, 100 - value) for place, value in enumerate(precisions))
+
+
 def polyline(points: Iterable[tuple[float, float]]) -> str:
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)

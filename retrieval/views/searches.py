@@ -1,13 +1,15 @@
 from typing import Any
 
-from django.http import FileResponse, HttpResponse
+from django.core.exceptions import ValidationError
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from retrieval import access
 from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging.files import Entry
-from retrieval.methods import get_method
+from retrieval.methods import METHODS, get_method
 from retrieval.models import Search
 from retrieval.services import feature_sets, renditions, searches
 from retrieval.views.base import PAGE_SIZE, Request, picture_response, whole_number
@@ -35,14 +37,38 @@ def by_image(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def again(request: Request, pk: str) -> HttpResponse:
-    return redirect(searches.search_again(_search(request, pk), _choice(request)))
+    """The same query with other options, shown alone or `beside` another search."""
+    search = searches.search_again(_search(request, pk), _choice(request))
+    beside = request.POST.get("beside")
+    return redirect(
+        reverse("search", args=[search.pk], query={"beside": beside} if beside else None)
+    )
 
 
 def detail(request: Request, pk: str) -> HttpResponse:
-    search = _search(request, pk)
-    context = _page(request, search, 0) | _status(search)
-    context |= {"collection": search.collection, "method": get_method(search.method)}
+    search, beside = _search(request, pk), _beside(request)
+    shown = [(beside, search), (search, beside)] if beside else [(search, None)]
+    context = {
+        "search": search,
+        "collection": search.collection,
+        "method": get_method(search.method),
+        "methods": METHODS.values(),
+        "beside": beside,
+        "columns": [_page(request, one, 0) | _status(one, other) for one, other in shown],
+    }
     return render(request, "searches/detail.html", context)
+
+
+def tiles(request: Request, pk: str, image_pk: int) -> HttpResponse:
+    search, image = _search(request, pk), visible_image(request, image_pk)
+    query_tiles, image_tiles = zip(*searches.tile_pairs(search, image), strict=True)
+    context = {
+        "search": search,
+        "image": image,
+        "query_tiles": [query_tiles.index(tile) + 1 for tile in range(9)],
+        "image_tiles": [image_tiles.index(tile) + 1 for tile in range(9)],
+    }
+    return render(request, "searches/tiles.html", context)
 
 
 def results(request: Request, pk: str) -> HttpResponse:
@@ -51,7 +77,7 @@ def results(request: Request, pk: str) -> HttpResponse:
 
 
 def status(request: Request, pk: str) -> HttpResponse:
-    return render(request, "searches/_status.html", _status(_search(request, pk)))
+    return render(request, "searches/_status.html", _status(_search(request, pk), _beside(request)))
 
 
 def query_picture(request: Request, pk: str) -> FileResponse:
@@ -60,7 +86,15 @@ def query_picture(request: Request, pk: str) -> FileResponse:
 
 def _search(request: Request, pk: str) -> Search:
     own = access.searches(request.user).select_related("collection", "query")
-    return get_object_or_404(own, pk=pk)
+    try:
+        return get_object_or_404(own, pk=pk)
+    except ValidationError as error:
+        raise Http404 from error
+
+
+def _beside(request: Request) -> Search | None:
+    pk = request.GET.get("beside")
+    return _search(request, pk) if pk else None
 
 
 def _choice(request: Request) -> searches.Choice:
@@ -71,11 +105,13 @@ def _page(request: Request, search: Search, start: int) -> dict[str, Any]:
     end = start + PAGE_SIZE
     return {
         "search": search,
+        "title": get_method(search.method).title,
+        "matches_tiles": searches.matches_tiles(search),
         "hits": searches.hits(request.user, search, start, PAGE_SIZE),
         "next_start": end if end < len(search.results) else None,
     }
 
 
-def _status(search: Search) -> dict[str, Any]:
+def _status(search: Search, other: Search | None) -> dict[str, Any]:
     progress = search.missed_count and feature_sets.progress(search.collection, search.method)
-    return {"search": search, "progress": progress}
+    return {"search": search, "other": other, "progress": progress}

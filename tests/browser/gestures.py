@@ -21,7 +21,9 @@ def paste(page, data):
     )
 
 
-def create_collection(page, name):
+def create_collection(page, name, method=None):
     page.get_by_role("link", name="New collection").click()
     page.get_by_label("Name", exact=True).fill(name)
+    if method:
+        page.get_by_role("radio", name=method).check()
     page.get_by_role("button", name="Create collection").click()

@@ -50,6 +50,23 @@ def test_describe_carries_on_past_a_bad_file(site, tmp_path):
     assert flat["orientation"] is None
 
 
+def test_search_extracts_another_method_first(site, tmp_path):
+    folder = write(tmp_path / "in", few_materials())
+    site.json("ingest", folder, "--collection", "c", "--method", "radon-gabor")
+    query = folder / "oak" / "oak-02.jpg"
+    [answer] = site.json("search", query, "--collection", "c", "--method", "dtcwt-shape")
+    assert answer["results"][0]["name"] == "oak/oak-02.jpg"
+
+
+def test_evaluate_reports_each_method(site, tmp_path):
+    folder = write(tmp_path / "in", few_materials(cuts=10))
+    arguments = ("evaluate", folder, "--method", "radon-gabor", "--method", "dtcwt-shape")
+    reports = site.json(*arguments)
+    assert [report["method"] for report in reports] == ["radon-gabor", "dtcwt-shape"]
+    assert all(set(report["classes"]) == {"brick", "denim", "oak"} for report in reports)
+    assert f"{reports[1]['map']:.1f}" in site.run(*arguments).stdout
+
+
 def test_mistakes_get_a_sentence_and_no_traceback(site):
     done = site.run("search", "a.png", "--collection", "Nowhere")
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)

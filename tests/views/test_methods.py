@@ -1,0 +1,62 @@
+import pytest
+from django.urls import reverse
+
+from retrieval.errors import InvalidRequestError
+from retrieval.models import Evaluation
+from retrieval.services import evaluations, feature_sets, images
+from tests.samples import encode, noise
+
+
+def test_another_method_is_extracted_on_demand_and_kept_current(as_owner, filled, add, finish):
+    url = reverse("search-by-image", args=[filled.images.first().pk])
+    page = as_owner.post(url, {"method": "dtcwt-shape"}, follow=True)
+    assert "0 of 12 searchable" in page.text
+    add({"late.png": encode(noise())})
+    finish()
+    assert feature_sets.progress(filled, "dtcwt-shape").done == 13
+
+
+def test_an_image_matches_its_own_tiles(as_owner, filled, finish):
+    feature_sets.ensure(filled, "dtcwt-shape")
+    finish()
+    pk = filled.images.first().pk
+    url = as_owner.post(reverse("search-by-image", args=[pk]), {"method": "dtcwt-shape"}).url
+    context = as_owner.get(f"{url}tiles/{pk}/").context
+    assert context["query_tiles"] == context["image_tiles"]
+    assert sorted(context["query_tiles"]) == list(range(1, 10))
+
+
+def test_only_ones_own_search_can_be_put_beside_another(as_owner, as_teammate, filled):
+    url = reverse("search-by-image", args=[filled.images.first().pk])
+    own, theirs = as_owner.post(url).url, as_teammate.post(url).url
+    for beside, status in ((own.split("/")[2], 200), (theirs.split("/")[2], 404), ("x", 404)):
+        assert as_owner.get(own, {"beside": beside}).status_code == status
+
+
+def test_only_staff_change_the_main_method(as_teammate, filled):
+    url = reverse("set-method", args=[filled.pk])
+    assert as_teammate.post(url, {"method": "dtcwt-shape"}).status_code == 404
+
+
+def test_a_collection_without_classes_cannot_be_evaluated(as_owner, collection, add, finish):
+    add({"a.png": encode(noise())})
+    finish()
+    assert "two or more folders" in as_owner.get(reverse("evaluations", args=[collection.pk])).text
+    with pytest.raises(InvalidRequestError):
+        evaluations.start(collection, ["radon-gabor"])
+
+
+def test_a_report_outlives_its_images(as_owner, filled):
+    evaluation = evaluations.start(filled, ["radon-gabor", "dtcwt-shape"])
+    while evaluations.run_one():
+        pass
+    images.delete(filled.images.all())
+    assert "3 queries against 9 images" in as_owner.get(evaluation.get_absolute_url()).text
+
+
+def test_an_evaluation_that_keeps_killing_its_worker_is_given_up(as_owner, filled):
+    evaluation = evaluations.start(filled, ["radon-gabor"])
+    Evaluation.objects.update(attempts=evaluations.MOST_ATTEMPTS)
+    evaluations.run_one()
+    assert "stopped three times" in as_owner.get(evaluation.get_absolute_url()).text
+    assert not evaluations.waiting().exists()
