@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: serve test lint
+.PHONY: serve test lint deep
 
 serve: .venv/app
 	$(BIN)/texsite serve $(ARGS)
 
 test: .venv/dev
 	$(BIN)/pytest $(ARGS)
+
+deep: .venv/app
+	$(BIN)/pip install --editable ".[deep]"
 
 lint: .venv/dev
 	$(BIN)/ruff check .

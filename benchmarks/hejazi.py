@@ -66,5 +66,5 @@ def run(folder: Path) -> None:
 def _hits(ranking: Ranking, features: Floats, class_size: int) -> Integers:
     """For each upright image, whether each of its first results is of its class."""
     index, queries = Index(Block.of(features)), np.arange(0, len(features), len(ANGLES))
-    ranked = np.array([ranking.rank(features[query], index, max(DEPTHS))[0] for query in queries])
+    ranked = np.array([ranking.rank(features[query], index, max(DEPTHS)).ids for query in queries])
     return ranked // class_size == queries[:, None] // class_size

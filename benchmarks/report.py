@@ -6,11 +6,25 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 
+SURFACES = ("vistex-rotated", "brodatz-rotated", "kth-tips")
+SETS = (*SURFACES, "ucmerced", "wang")
+
 
 def data_folder(description: str | None) -> Path:
+    return _parser(description).parse_args().data
+
+
+def data_and_method(description: str | None) -> tuple[Path, str]:
+    parser = _parser(description)
+    parser.add_argument("--method", default="texture")
+    arguments = parser.parse_args()
+    return arguments.data, arguments.method
+
+
+def _parser(description: str | None) -> ArgumentParser:
     parser = ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="a folder laid out as docs/figures.md describes")
-    return parser.parse_args().data
+    return parser
 
 
 def race(runners: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:

@@ -13,6 +13,7 @@ from benchmarks.report import data_folder, table
 from retrieval.imaging import Picture, read_picture
 from retrieval.index import Block
 from retrieval.methods import Searcher, get_method
+from retrieval.methods.base import Sample
 from retrieval.texture.arrays import Floats
 
 SIZES = (4000, 10_000, 30_000, 100_000)
@@ -31,11 +32,13 @@ def crops(count: int, seed: int, path: Path) -> Floats:
 
 
 def measure(features: Floats, queries: Floats) -> list[object]:
-    searcher = Searcher.fitted(METHOD.ranking(), Block.of(features), features[:300, None])
+    searcher = Searcher.fitted(
+        METHOD.ranking(), Block.of(features), Sample(features[:300], features[:0])
+    )
     recalls = []
     for query in queries:
         scores = searcher.ranking.rescore(searcher.embed(query), searcher.index.base.vectors, query)
-        exact, found = np.argsort(-scores), searcher.search(query, 100)[0]
+        exact, found = np.argsort(-scores), searcher.search(query, 100).ids
         recalls.append([np.isin(exact[:depth], found[:depth]).mean() for depth in (10, 100)])
     return [f"{len(features):,}", *(100 * np.mean(recalls, axis=0)).tolist()]
 

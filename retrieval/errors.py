@@ -11,3 +11,7 @@ class UnreadableFileError(TexsiteError):
 
 class InvalidRequestError(TexsiteError):
     """A request names something that does not exist, or asks for what cannot be done."""
+
+
+class MethodUnavailableError(TexsiteError):
+    """A method cannot run on this machine until something is installed or downloaded."""

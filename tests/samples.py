@@ -1,5 +1,6 @@
 """Images to test with."""
 
+import os
 from functools import cache, partial
 from io import BytesIO
 from pathlib import Path
@@ -11,6 +12,7 @@ from PIL import Image
 from retrieval.demo import material_files
 from retrieval.imaging import Picture
 from retrieval.imaging.files import Entry
+from retrieval.methods import get_method
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -19,6 +21,14 @@ def real_data(name):
     if not (SHARED / name).exists():
         pytest.skip(f"needs the third-party images in ../shared/data/{name}")
     return SHARED / name
+
+
+def installed(name):
+    """A method. Without its extra a test is skipped, except in CI."""
+    method = get_method(name)
+    if method.obstacle():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the {name} extra")
+    return method
 
 
 def grating(angle, period=12, shape=(128, 128)):

@@ -19,8 +19,8 @@ _MANAGE_SCHEMA = {"migrate", "makemigrations", "showmigrations"}
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "texsite.settings"
     # Work is spread over processes and request threads, so more threads below would only compete.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    for library in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(library, "1")
     arguments = sys.argv[1:] or ["--help"]
     if arguments == ["--version"]:
         print(version("texsite"))

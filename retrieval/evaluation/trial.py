@@ -82,7 +82,7 @@ class Trial:
         depths = [depth for depth in DEPTHS if depth <= len(self.collection)]
         for query in self.queries.tolist():
             start = time.perf_counter()
-            ids, _ = searcher.search(self.features[query], len(self.collection))
+            ids = searcher.search(self.features[query], len(self.collection)).ids
             times.append(time.perf_counter() - start)
             hits = self.labels[ids] == self.labels[query]
             precision = metrics.average_precision(hits)

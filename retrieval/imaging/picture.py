@@ -58,6 +58,13 @@ class Picture:
         centre = np.s_[top : top + rows, left : left + columns]
         return Picture(self.pixels[centre], None if self.valid is None else self.valid[centre])
 
+    def weights(self, rows: int, columns: int) -> Floats | None:
+        """The valid share of each cell of a grid. None if all pixels count, or none does."""
+        if self.valid is None or not self.valid.any():
+            return None
+        valid = Image.fromarray(self.valid.astype(np.float32))
+        return np.asarray(valid.resize((columns, rows), Image.Resampling.BOX))
+
     def resized(self, side: int) -> Bytes:
         """The trimmed pixels, scaled until the shorter side is `side`."""
         image = Image.fromarray(self.trimmed().pixels)

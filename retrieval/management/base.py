@@ -9,8 +9,9 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
-from retrieval.errors import TexsiteError
+from retrieval.errors import MethodUnavailableError, TexsiteError
 from retrieval.imaging import Box, Picture, read_picture
+from retrieval.models import FeatureSet
 from retrieval.services import local_work
 
 
@@ -78,6 +79,10 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
         yield show
 
 
-def finish_indexing(crew: local_work.Crew) -> None:
+def finish_indexing(crew: local_work.Crew, wanted: FeatureSet) -> None:
+    """Wait for the crew. It is an error if the `wanted` set's method could not run."""
     with progress_bar("Indexing") as show:
         crew.finish(show)
+    wanted.refresh_from_db()
+    if wanted.problem:
+        raise MethodUnavailableError(wanted.problem)

@@ -1,10 +1,10 @@
 """What a search method is: a way to describe pictures, and ways to rank them against a query."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,14 +16,30 @@ from retrieval.texture.arrays import Floats, Integers
 Calibration = Mapping[str, Floats]
 
 
+class Sample(NamedTuple):
+    """What a collection is calibrated on."""
+
+    features: Floats
+    """(N, D), in order of the images' hashes."""
+    views: Floats
+    """(n, V, D): other looks at the first n."""
+
+
+class Ranked(NamedTuple):
+    ids: Integers
+    scores: Floats
+    """From 0 to 1, falling with rank."""
+    unmatched: bool = False
+    """Whether even the best results are not really like the query."""
+
+
 @dataclass(frozen=True)
 class Space:
     """How features become the vectors of an index. This one leaves them as they are."""
 
     name: str = "features"
 
-    def fit(self, sample: Floats) -> Calibration:
-        """Learn from (N, V, D) features: N of a collection's images, each with V - 1 views."""
+    def fit(self, sample: Sample) -> Calibration:
         return {}
 
     def embed(self, features: Floats, calibration: Calibration) -> Floats:
@@ -47,15 +63,19 @@ class Ranking(ABC):
     def rescore(self, query: Floats, vectors: Floats, scores: Floats) -> Floats:
         return scores
 
-    def rank(self, query: Floats, index: Index, count: int) -> tuple[Integers, Floats]:
-        """The ids of the best `count` matches, and their scores, which fall with rank."""
+    def is_unmatched(self, scores: Floats, index: Index) -> bool:
+        """Whether the best values of `score` show that nothing is really like the query."""
+        return False
+
+    def rank(self, query: Floats, index: Index, count: int) -> Ranked:
         rows, scores = index.nearest(partial(self.score, query), max(count, self.shortlist))
+        unmatched = bool(len(rows)) and self.is_unmatched(scores, index)
         if cut := min(self.shortlist, len(rows)):
             better = self.rescore(query, rows.vectors[:cut], scores[:cut])
             rest = scores[cut:] / max(scores[cut - 1], 1e-9) * better.min()
             scores = np.concatenate([better, rest])
         order = np.argsort(-scores, kind="stable")[:count]
-        return rows.ids[order], scores[order]
+        return Ranked(rows.ids[order], scores[order], unmatched)
 
 
 class Method(ABC):
@@ -66,22 +86,26 @@ class Method(ABC):
     """The version and parameters of the features. Changing it has them extracted again."""
     rankings: tuple[Ranking, ...]
     """The first is the default."""
+    colourless: str
+    """The ranking that ignores colour."""
     sample_size = 0
     """How many of a collection's images, those with the lowest hashes, calibrate the spaces."""
-    view_count = 0
+    viewed_size = 0
+    """How many of those are also described through each of the `views`."""
+    views: tuple[Callable[[Picture, np.random.Generator], Picture], ...] = ()
 
     @abstractmethod
     def describe(self, pictures: Sequence[Picture]) -> Floats:
         """The features of N pictures: (N, D)."""
 
-    def view(self, picture: Picture, random: np.random.Generator) -> Picture:
-        """Another look at a picture, which calibration should learn to treat as the same."""
-        return picture
-
     def describe_views(self, picture: Picture, sha256: str) -> Floats:
-        """The features of a sampled picture's views, one after another. Its hash seeds them."""
+        """The features of a sampled picture's views: (V, D). Its hash seeds them."""
         random = np.random.default_rng(int(sha256, 16))
-        return self.describe([self.view(picture, random) for _ in range(self.view_count)]).ravel()
+        return self.describe([view(picture.trimmed(), random) for view in self.views])
+
+    def obstacle(self) -> str | None:
+        """What must be installed before the method can run, as a sentence."""
+        return None
 
     @property
     def spaces(self) -> list[Space]:

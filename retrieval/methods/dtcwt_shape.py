@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from retrieval.imaging import Picture
-from retrieval.methods.base import Calibration, Method, Ranking, Space
+from retrieval.methods.base import Calibration, Method, Ranking, Sample, Space
 from retrieval.texture import tiles
 from retrieval.texture.arrays import Bytes, Floats, Integers
 from retrieval.texture.dual_tree import dual_tree, lowpass_bands
@@ -38,8 +38,8 @@ class Lightness(Space):
 class Normalised(Space):
     """Logarithms of all three planes' statistics, whitened over the collection's tiles."""
 
-    def fit(self, sample: Floats) -> Calibration:
-        logs = np.concatenate(_logs(sample[:, 0])).astype(np.float64)
+    def fit(self, sample: Sample) -> Calibration:
+        logs = np.concatenate(_logs(sample.features)).astype(np.float64)
         emphasis = np.ones((3, 2 * BANDS))
         emphasis[:, -2:] = COLOUR_EMPHASIS  # The low-pass energies are the tile's mean colour.
         scale = emphasis.ravel() / (logs.std(axis=0) + 0.002)
@@ -92,6 +92,7 @@ class DtcwtShape(Method):
     title = "Wavelets and shape"
     summary = "Colour, texture and layout of upright photographs, after Sedghi and others."
     recipe = f"v1 side={SIDE} levels=3 planes=lab"
+    colourless = "paper-tiles"
     sample_size = 300
     rankings = (
         TileMatching("tiles", "Matched tiles", Normalised("normalised"), 0.01),

@@ -31,6 +31,7 @@ class RadonGabor(Method):
     title = "Radon-Gabor"
     summary = "Grey-level pattern at any rotation, after Hejazi and Ho."
     recipe = "v1 side=128 scales=4 orientations=6"
+    colourless = "adaptive"
     rankings = (
         WeightedScore("adaptive", "Adaptive score", gate=0.5),
         WeightedScore("weighted", "Weighted score"),

@@ -8,8 +8,8 @@ import numpy as np
 
 from retrieval.imaging import Picture
 from retrieval.index import Block, Index
-from retrieval.methods.base import Calibration, Method, Ranking
-from retrieval.texture.arrays import Floats, Integers
+from retrieval.methods.base import Calibration, Method, Ranked, Ranking, Sample
+from retrieval.texture.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Searcher:
         return cls.fitted(method.ranking(ranking), Block.of(features), sample)
 
     @classmethod
-    def fitted(cls, ranking: Ranking, features: Block, sample: Floats) -> Self:
+    def fitted(cls, ranking: Ranking, features: Block, sample: Sample) -> Self:
         calibration = ranking.space.fit(sample)
         vectors = ranking.space.embed(features.vectors, calibration)
         return cls(ranking, calibration, Index(Block(features.ids, features.groups, vectors)))
@@ -35,24 +35,17 @@ class Searcher:
     def embed(self, features: Floats) -> Floats:
         return self.ranking.space.embed(features[None], self.calibration)[0]
 
-    def search(self, features: Floats, count: int) -> tuple[Integers, Floats]:
-        """The ids and scores of the best matches for one picture's (D,) features."""
+    def search(self, features: Floats, count: int) -> Ranked:
+        """The best matches for one picture's (D,) features."""
         if not len(self.index):
-            return np.empty(0, np.int64), np.empty(0, np.float32)
+            return Ranked(np.empty(0, np.int64), np.empty(0, np.float32))
         return self.ranking.rank(self.embed(features), self.index, count)
 
 
 def draw_sample(
     method: Method, features: Floats, hashes: Sequence[str], load: Callable[[int], Picture]
-) -> Floats:
-    """What the method's spaces are fitted on, from images in memory: (N, V, D)."""
+) -> Sample:
+    """What the method's spaces are fitted on, from images in memory."""
     rows = np.unique(hashes, return_index=True)[1][: method.sample_size]
-    if not method.view_count:
-        return features[rows, None]
-    views = np.array([method.describe_views(load(row), hashes[row]) for row in rows])
-    return join_sample(features[rows], views)
-
-
-def join_sample(features: Floats, views: Floats) -> Floats:
-    """(N, D) features and the (N, (V - 1) D) features of their views, as (N, V, D)."""
-    return np.hstack([features, views]).reshape(len(features), -1, features.shape[1])
+    views = [method.describe_views(load(row), hashes[row]) for row in rows[: method.viewed_size]]
+    return Sample(features[rows], np.array(views))

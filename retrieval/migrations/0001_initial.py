@@ -32,6 +32,8 @@ class Migration(migrations.Migration):
                 ("size", models.IntegerField(default=0)),
                 ("tail_size", models.IntegerField(default=0)),
                 ("tended_revision", models.BigIntegerField(default=0)),
+                ("problem", models.TextField(blank=True)),
+                ("paused_until", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -49,8 +51,9 @@ class Migration(migrations.Migration):
                     "method",
                     models.CharField(
                         choices=retrieval.models.collections.method_choices,
-                        default="radon-gabor",
+                        default="texture",
                         max_length=50,
+                        validators=[retrieval.models.collections.validate_installed],
                         verbose_name="main method",
                     ),
                 ),
@@ -285,6 +288,7 @@ class Migration(migrations.Migration):
                 ("method", models.CharField(max_length=50)),
                 ("ranking", models.CharField(max_length=50)),
                 ("results", models.JSONField()),
+                ("unmatched", models.BooleanField()),
                 ("searched_count", models.IntegerField()),
                 ("missed_count", models.IntegerField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),

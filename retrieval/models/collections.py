@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.urls import reverse
 
@@ -10,13 +11,22 @@ def method_choices() -> list[tuple[str, str]]:
     return [(method.name, method.title) for method in METHODS.values()]
 
 
+def validate_installed(name: str) -> None:
+    if name in METHODS and (obstacle := METHODS[name].obstacle()):
+        raise ValidationError(obstacle)
+
+
 class Collection(models.Model):
     """A set of images that are searched together. Its counts change only under its row lock."""
 
     name = models.CharField(max_length=200, unique=True)
     description = models.TextField(blank=True)
     method = models.CharField(
-        "main method", max_length=50, choices=method_choices, default=DEFAULT_METHOD
+        "main method",
+        max_length=50,
+        choices=method_choices,
+        default=DEFAULT_METHOD,
+        validators=[validate_installed],
     )
     created_at = models.DateTimeField(auto_now_add=True)
     ready_count = models.IntegerField("ready", default=0, editable=False)

@@ -17,6 +17,9 @@ class FeatureSet(Leased):
     tail_size = models.IntegerField(default=0)
     """How many images have changed since the last snapshot."""
     tended_revision = models.BigIntegerField(default=0)
+    problem = models.TextField(blank=True)
+    """Why the method could not run when it was last tried."""
+    paused_until = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [

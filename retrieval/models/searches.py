@@ -20,6 +20,8 @@ class Search(models.Model):
     ranking = models.CharField(max_length=50)
     results = models.JSONField()
     """[image id, score] pairs, best first."""
+    unmatched = models.BooleanField()
+    """Whether even the best results were not really like the query."""
     searched_count = models.IntegerField()
     missed_count = models.IntegerField()
     """How many images were not yet indexed."""

@@ -5,17 +5,19 @@ That sample ignores the order of uploads, and a refit has to read only its newco
 
 import hashlib
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
 from typing import Any
 
 import numpy as np
+from django.conf import settings
 from django.db.models import Min
 
 from retrieval.errors import UnreadableFileError
 from retrieval.methods import base, get_method
-from retrieval.methods.searcher import join_sample
 from retrieval.models import Calibration, Feature, FeatureSet
 from retrieval.services import features, ledger, originals
 from retrieval.texture.arrays import Floats
@@ -53,7 +55,7 @@ def up_to_date(feature_set: FeatureSet) -> Fitted:
     if not sample:
         return Fitted(key, {})
     described = features.from_blobs([row.blob for row in sample])
-    joined = join_sample(described, _views(method, sample))
+    joined = base.Sample(described, _views(method, sample[: method.viewed_size]))
     return Fitted(key, {space.name: space.fit(joined) for space in method.spaces})
 
 
@@ -83,12 +85,16 @@ def _decode(row: Calibration) -> Fitted:
     return Fitted(row.key, dict(by_space))
 
 
-def _views(method: base.Method, sample: list[Feature]) -> Floats:
-    newcomers = [row for row in sample if row.views is None and method.view_count]
-    for row in newcomers:
-        row.views = _describe_views(method, row)
+def _views(method: base.Method, rows: list[Feature]) -> Floats:
+    newcomers = [row for row in rows if row.views is None]
+    with ThreadPoolExecutor(settings.WORKERS) as pool:
+        described = pool.map(partial(_describe_views, method), newcomers)
+        for row, blob in zip(newcomers, described, strict=True):
+            row.views = blob
     Feature.objects.bulk_update(newcomers, ["views"], batch_size=100)
-    return features.from_blobs([row.views or b"" for row in sample])
+    return np.array(
+        [features.from_blobs([row.views or b""]).reshape(len(method.views), -1) for row in rows]
+    )
 
 
 def _describe_views(method: base.Method, row: Feature) -> bytes:
@@ -96,5 +102,5 @@ def _describe_views(method: base.Method, row: Feature) -> bytes:
     try:
         picture = originals.picture_of(original)
     except UnreadableFileError:  # A lost file must not stop the whole collection's upkeep.
-        return bytes(row.blob) * method.view_count
+        return bytes(row.blob) * len(method.views)
     return features.to_blob(method.describe_views(picture, original.sha256))

@@ -1,11 +1,18 @@
 """Creating, changing and deleting collections."""
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
 
-from retrieval.errors import InvalidRequestError
+from retrieval.errors import InvalidRequestError, MethodUnavailableError
 from retrieval.methods import DEFAULT_METHOD, get_method
 from retrieval.models import Collection
 from retrieval.services import feature_sets, images
+
+
+def method_for(contents: str) -> str:
+    """The best installed method for "surfaces", "aerial" images or "photographs"."""
+    wants_deep = contents != "surfaces" and not get_method("deep").obstacle()
+    return "deep" if wants_deep else DEFAULT_METHOD
 
 
 def named(name: str) -> Collection:
@@ -17,7 +24,7 @@ def named(name: str) -> Collection:
 
 def get_or_create(name: str, method: str | None = None, description: str = "") -> Collection:
     """The collection of that name. `method` and `description` apply only to a new one."""
-    method = get_method(method or DEFAULT_METHOD).name
+    method = _available(method or DEFAULT_METHOD)
     try:
         Collection(name=name.strip(), method=method).clean_fields()
     except ValidationError as error:
@@ -30,15 +37,22 @@ def get_or_create(name: str, method: str | None = None, description: str = "") -
 
 def save(collection: Collection) -> None:
     """Store what a person may edit, leaving the counts to the workers."""
-    collection.save(update_fields=["name", "description", "method"] if collection.pk else None)
-    feature_sets.ensure(collection)
+    with transaction.atomic():
+        collection.save(update_fields=["name", "description", "method"] if collection.pk else None)
+        feature_sets.ensure(collection)
 
 
 def set_method(collection: Collection, method: str) -> None:
-    collection.method = get_method(method).name
+    collection.method = _available(method)
     save(collection)
 
 
 def delete(collection: Collection) -> None:
     images.delete(collection.images.all())
     collection.delete()
+
+
+def _available(name: str) -> str:
+    if obstacle := get_method(name).obstacle():
+        raise MethodUnavailableError(obstacle)
+    return name

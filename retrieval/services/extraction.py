@@ -31,7 +31,7 @@ class _Outcome:
 
 def sets_with_free_jobs() -> QuerySet[FeatureSet]:
     free = leases.unclaimed(Job.objects.filter(feature_set=OuterRef("pk")))
-    return feature_sets.current().filter(Exists(free))
+    return feature_sets.workable().filter(Exists(free))
 
 
 def extract_batch(sets: QuerySet[FeatureSet]) -> bool:
@@ -46,7 +46,10 @@ def extract_batch(sets: QuerySet[FeatureSet]) -> bool:
         jobs, count = jobs.filter(attempts__gt=0), 1
     else:
         jobs, count = jobs.filter(attempts=0), BATCH
-    with leases.claim(jobs, count, attempts=F("attempts") + 1) as held:
+    with (
+        feature_sets.attempt(feature_set),
+        leases.claim(jobs, count, attempts=F("attempts") + 1) as held,
+    ):
         try:
             batch = list(held.select_related("image__original"))
             outcome = _process(feature_set, batch)

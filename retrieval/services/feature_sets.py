@@ -1,22 +1,30 @@
 """Which features a collection keeps, and the jobs that are owed for them."""
 
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import reduce
 from operator import or_
 
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+from django.utils import timezone
 
-from retrieval.methods import METHODS, get_method
+from retrieval.errors import MethodUnavailableError
+from retrieval.methods import DEFAULT_METHOD, METHODS, get_method
 from retrieval.models import Collection, FeatureSet, Image, Job
 from retrieval.services import ledger, queue
+
+PAUSE = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
 class Progress:
     done: int
     total: int
+    problem: str = ""
 
     @property
     def left(self) -> int:
@@ -29,6 +37,27 @@ def current() -> QuerySet[FeatureSet]:
     return FeatureSet.objects.filter(reduce(or_, recipes))
 
 
+def workable() -> QuerySet[FeatureSet]:
+    return current().filter(Q(paused_until=None) | Q(paused_until__lt=timezone.now()))
+
+
+@contextmanager
+def attempt(feature_set: FeatureSet) -> Iterator[None]:
+    """Work on a set. If its method cannot run, the set says why and is tried again later.
+
+    The default method then indexes the collection, so that its images can be seen and searched.
+    """
+    row = FeatureSet.objects.filter(pk=feature_set.pk)
+    try:
+        yield
+    except MethodUnavailableError as error:
+        ensure(feature_set.collection, DEFAULT_METHOD)
+        row.update(problem=str(error), paused_until=timezone.now() + PAUSE)
+    else:
+        if feature_set.problem:
+            row.update(problem="", paused_until=None)
+
+
 def ensure(collection: Collection, method_name: str | None = None) -> FeatureSet:
     """A collection's set for a method. A new or outdated one is filled in the background."""
     method = get_method(method_name or collection.method)
@@ -36,6 +65,8 @@ def ensure(collection: Collection, method_name: str | None = None) -> FeatureSet
     wanted = sets.filter(recipe=method.recipe).select_related("collection")
     if found := wanted.first():
         return found
+    if obstacle := method.obstacle():
+        raise MethodUnavailableError(obstacle)
     with ledger.locked(collection.pk):
         if not wanted.exists():
             sets.delete()
@@ -52,7 +83,8 @@ def ensure(collection: Collection, method_name: str | None = None) -> FeatureSet
 def renew_outdated() -> None:
     outdated = FeatureSet.objects.filter(method__in=METHODS).exclude(pk__in=current())
     for feature_set in outdated.select_related("collection"):
-        ensure(feature_set.collection, feature_set.method)
+        with suppress(MethodUnavailableError):
+            ensure(feature_set.collection, feature_set.method)
 
 
 def owe(feature_set: FeatureSet, images: QuerySet[Image]) -> None:
@@ -74,5 +106,5 @@ def owe(feature_set: FeatureSet, images: QuerySet[Image]) -> None:
 def progress(collection: Collection, method_name: str | None = None) -> Progress:
     """How many of a collection's images a method can search."""
     sets = current().filter(collection=collection, method=method_name or collection.method)
-    size = sets.values_list("size", flat=True).first() or 0
-    return Progress(min(size, collection.usable_count), collection.usable_count)
+    size, problem = sets.values_list("size", "problem").first() or (0, "")
+    return Progress(min(size, collection.usable_count), collection.usable_count, problem)

@@ -24,6 +24,7 @@ class Crew:
 
     def __init__(self, sets: QuerySet[FeatureSet]) -> None:
         self._ids = list(sets.values_list("pk", flat=True))
+        sets.update(paused_until=None)
         self._members = [self._hire() for _ in range(settings.WORKERS)]
 
     def finish(self, report: Callable[[int, int], None]) -> None:

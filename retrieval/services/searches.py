@@ -9,7 +9,7 @@ from retrieval import access
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import read_picture
 from retrieval.imaging.files import Entry, clean_name
-from retrieval.methods import get_method
+from retrieval.methods import Method, Ranking, get_method
 from retrieval.methods.dtcwt_shape import TileMatching
 from retrieval.models import Collection, FeatureSet, Image, Original, Search
 from retrieval.models.images import MAX_PATH_LENGTH
@@ -17,7 +17,12 @@ from retrieval.services import feature_sets, features, indexes, originals
 from retrieval.texture.arrays import Floats
 
 KEPT_RESULTS = 1000
-Scored = tuple[int, float]
+
+
+class Answer(NamedTuple):
+    results: list[tuple[int, float]]
+    """Image ids with scores, best first."""
+    unmatched: bool
 
 
 class Hit(NamedTuple):
@@ -32,17 +37,23 @@ class Choice:
 
     method: str = ""
     ranking: str = ""
+    ignore_colour: bool = False
+
+    def resolve(self, collection: Collection) -> tuple[Method, Ranking]:
+        method = get_method(self.method or collection.method)
+        return method, method.ranking(method.colourless if self.ignore_colour else self.ranking)
 
 
-def rank(feature_set: FeatureSet, query: Floats, ranking_name: str, count: int) -> list[Scored]:
-    """The best images for a query's features, as ids with scores."""
-    ids, scores = indexes.searcher(feature_set, ranking_name).search(query, count)
-    return list(zip(ids.tolist(), scores.astype(float).round(6).tolist(), strict=True))
+def rank(feature_set: FeatureSet, query: Floats, ranking_name: str, count: int) -> Answer:
+    """The best images for a query's features."""
+    ids, scores, unmatched = indexes.searcher(feature_set, ranking_name).search(query, count)
+    rounded = scores.astype(float).round(6)
+    return Answer(list(zip(ids.tolist(), rounded.tolist(), strict=True)), unmatched)
 
 
 def search_by_file(user: User, collection: Collection, entry: Entry, choice: Choice) -> Search:
     with originals.receive(entry) as arrival:
-        method = get_method(choice.method or collection.method)
+        method, _ = choice.resolve(collection)
         [described] = method.describe([read_picture(arrival.content)])
         [original] = originals.store([arrival])
     name = clean_name(entry.name)[-MAX_PATH_LENGTH:]
@@ -88,11 +99,11 @@ def _run(
     choice: Choice,
     described: Floats | None = None,
 ) -> Search:
-    method = get_method(choice.method or collection.method)
-    ranking = method.ranking(choice.ranking)
+    method, ranking = choice.resolve(collection)
     feature_set = feature_sets.ensure(collection, method.name)
     if described is None:
         described = _features_of(query, feature_set)
+    answer = rank(feature_set, described, ranking.name, KEPT_RESULTS)
     return Search.objects.create(
         owner=user,
         collection=collection,
@@ -100,7 +111,8 @@ def _run(
         query_name=name,
         method=method.name,
         ranking=ranking.name,
-        results=rank(feature_set, described, ranking.name, KEPT_RESULTS),
+        results=answer.results,
+        unmatched=answer.unmatched,
         searched_count=feature_set.size,
         missed_count=feature_set.collection.usable_count - feature_set.size,
     )

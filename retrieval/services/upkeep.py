@@ -11,7 +11,7 @@ LONGEST_TAIL = 500
 def untended_sets() -> QuerySet[FeatureSet]:
     """The sets that have changed and come to rest or, while jobs last, have grown eightfold."""
     busy = Exists(Job.objects.filter(feature_set=OuterRef("pk")))
-    changed = feature_sets.current().filter(tended_revision__lt=F("collection__revision"))
+    changed = feature_sets.workable().filter(tended_revision__lt=F("collection__revision"))
     return changed.filter(~Q(busy) | Q(tail_size__gt=F("size") * 7 / 8))
 
 
@@ -22,9 +22,10 @@ def tend_one(sets: QuerySet[FeatureSet]) -> bool:
         return False
     with leases.claim(owed, 1) as held:
         if feature_set := held.select_related("collection").first():
-            folded = feature_set.tail_size if _refresh(feature_set) else 0
-            revision = feature_set.collection.revision
-            held.update(tended_revision=revision, tail_size=F("tail_size") - folded)
+            with feature_sets.attempt(feature_set):
+                folded = feature_set.tail_size if _refresh(feature_set) else 0
+                revision = feature_set.collection.revision
+                held.update(tended_revision=revision, tail_size=F("tail_size") - folded)
     return True
 
 

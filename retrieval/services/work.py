@@ -20,5 +20,5 @@ def is_waiting() -> bool:
 
 def is_finished(sets: QuerySet[FeatureSet]) -> bool:
     """Whether nothing is owed for the sets, whoever holds it."""
-    jobs = Job.objects.filter(feature_set__in=sets & feature_sets.current())
+    jobs = Job.objects.filter(feature_set__in=sets & feature_sets.workable())
     return not jobs.exists() and not (sets & upkeep.untended_sets()).exists()

@@ -1,7 +1,6 @@
 from itertools import chain
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.db.models import QuerySet
@@ -16,15 +15,9 @@ from retrieval.methods import METHODS
 from retrieval.models import Collection, Image
 from retrieval.services import collections, demo, feature_sets, images, intake
 from retrieval.views.base import PAGE_SIZE, Request, whole_number
+from retrieval.views.forms import CollectionForm
 
 LISTED_FAILURES = 100
-
-
-class CollectionForm(forms.ModelForm):  # type: ignore[type-arg]
-    class Meta:
-        model = Collection
-        fields = ["name", "description", "method"]
-        widgets = {"description": forms.Textarea({"rows": 2})}
 
 
 def home(request: Request) -> HttpResponse:
@@ -40,7 +33,7 @@ def create(request: Request) -> HttpResponse:
     if form.is_valid():
         collections.save(form.instance)
         return redirect(form.instance)
-    return render(request, "collections/new.html", {"form": form, "methods": METHODS.values()})
+    return render(request, "collections/new.html", {"form": form, "deep": METHODS["deep"]})
 
 
 @require_POST
@@ -67,9 +60,10 @@ def grid(request: Request, pk: int) -> HttpResponse:
 
 def status(request: Request, pk: int) -> HttpResponse:
     collection = _collection(request, pk)
-    if request.GET.get("seen") == _version(collection):
+    context = _status(request, collection)
+    if request.GET.get("seen") == context["version"]:
         return HttpResponse(status=204)
-    response = render(request, "collections/_status.html", _status(request, collection))
+    response = render(request, "collections/_status.html", context)
     return trigger_client_event(response, "collection-changed")
 
 
@@ -126,16 +120,14 @@ def _grid(collection: Collection, before: int) -> dict[str, Any]:
     return {"collection": collection, "images": page[:PAGE_SIZE], "next_before": next_before}
 
 
-def _version(collection: Collection) -> str:
-    return f"{collection.revision}-{collection.pending_count}-{collection.failed_count}"
-
-
 def _status(request: Request, collection: Collection) -> dict[str, Any]:
     failures = collection.images.filter(state=Image.State.FAILED).order_by("-pk")
+    progress = feature_sets.progress(collection)
+    state = (collection.revision, progress.left, collection.failed_count, len(progress.problem))
     return {
         "collection": collection,
-        "version": _version(collection),
-        "progress": feature_sets.progress(collection),
+        "version": "-".join(map(str, state)),
+        "progress": progress,
         "failures": failures[:LISTED_FAILURES],
         "may_mend": _editable_failures(request, collection).exists,
     }

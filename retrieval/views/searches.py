@@ -98,7 +98,8 @@ def _beside(request: Request) -> Search | None:
 
 
 def _choice(request: Request) -> searches.Choice:
-    return searches.Choice(request.POST.get("method", ""), request.POST.get("ranking", ""))
+    form = request.POST
+    return searches.Choice(form.get("method", ""), form.get("ranking", ""), "ignore_colour" in form)
 
 
 def _page(request: Request, search: Search, start: int) -> dict[str, Any]:

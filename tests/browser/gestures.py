@@ -25,5 +25,6 @@ def create_collection(page, name, method=None):
     page.get_by_role("link", name="New collection").click()
     page.get_by_label("Name", exact=True).fill(name)
     if method:
-        page.get_by_role("radio", name=method).check()
+        page.get_by_text("Choose the method yourself").click()
+        page.get_by_label("Main method").select_option(label=method)
     page.get_by_role("button", name="Create collection").click()

@@ -1,7 +1,11 @@
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.gestures import create_collection, drop
-from tests.samples import encode, grating, write
+from tests.samples import encode, few_materials, grating, materials, write
 
 
 def test_comparing_methods_and_adopting_the_best(page, tmp_path):
@@ -18,6 +22,8 @@ def test_comparing_methods_and_adopting_the_best(page, tmp_path):
 
     page.get_by_role("link", name="Compare methods").click()
     expect(page.get_by_text("3 classes: blue, green, red")).to_be_visible()
+    for name in ("texture", "deep"):
+        page.locator(f"[value={name}]").set_checked(False, force=True)
     page.get_by_role("button", name="Compare").click()
     expect(page.get_by_role("heading", name="Wavelets and shape does best")).to_be_visible()
     expect(page.locator(".plot polyline")).to_have_count(2)
@@ -44,3 +50,20 @@ def test_two_methods_side_by_side_and_matched_tiles(page, tmp_path):
     page.wait_for_load_state()
     page.locator("[data-pair]").nth(4).hover()
     expect(page.locator(".lit")).to_have_count(2)
+
+
+def test_ignoring_colour_and_being_told_that_nothing_is_similar(page, tmp_path):
+    kinds = ("denim", "herringbone", "leather", "linen", "moss", "sand")
+    dyed = np.asarray(Image.open(BytesIO(materials()["denim/denim-12.jpg"])))[..., ::-1] * 0.7
+    write(tmp_path, {"dyed.png": encode(dyed), "brick.jpg": materials()["brick/brick-01.jpg"]})
+    create_collection(page, "Cloth")
+    drop(page, "[data-upload-zone]", write(tmp_path / "cloth", few_materials(kinds, cuts=8)))
+    expect(page.locator("#counts")).to_have_text("48 images")
+
+    page.get_by_role("switch", name="Ignore colour").check()
+    drop(page, "[data-query-zone]", tmp_path / "dyed.png")
+    expect(page.locator(".caption").first).to_contain_text("denim")
+    expect(page.get_by_role("switch", name="Ignore colour")).to_be_checked()
+
+    drop(page, "[data-query-zone]", tmp_path / "brick.jpg")
+    expect(page.get_by_text("Nothing here is really similar")).to_be_visible()

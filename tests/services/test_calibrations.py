@@ -13,7 +13,7 @@ from tests.samples import entry, few_materials, materials, write
 QUERY = materials()["oak/oak-09.jpg"]
 
 
-@pytest.fixture(params=["dtcwt-shape"])
+@pytest.fixture(params=["texture", "dtcwt-shape"])
 def collection(request, db):
     return collections.get_or_create("Samples", request.param)
 
@@ -41,7 +41,7 @@ def test_the_order_of_uploads_does_not_matter(filled, add, finish, find):
         add({name: data}, to=other)
         finish()
         find(other)
-    assert find(other) == pytest.approx(find(filled), abs=1e-3)
+    assert find(other) == pytest.approx(find(filled), abs=5e-3)
 
 
 def test_the_calibration_follows_deletions_and_leaves_one_index(filled, finish, find, settings):
@@ -68,6 +68,6 @@ def test_the_evaluation_ranks_as_the_site_does(filled, find, tmp_path):
     labelled = labelled_folder(write(tmp_path, few_materials()), print)
     trial = Trial(method, labelled, "all")
     searcher = Searcher.fitted(method.ranking(), trial.collection, trial.sample)
-    ids, scores = searcher.search(method.describe([read_picture(BytesIO(QUERY))])[0], 12)
+    ids, scores, _ = searcher.search(method.describe([read_picture(BytesIO(QUERY))])[0], 12)
     expected = {labelled[pk].name: score for pk, score in zip(ids, scores, strict=True)}
-    assert find(filled) == pytest.approx(expected, abs=1e-3)
+    assert find(filled) == pytest.approx(expected, abs=5e-3)

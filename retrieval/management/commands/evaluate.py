@@ -15,7 +15,10 @@ class Command(TexsiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", type=Path, metavar="FOLDER")
         parser.add_argument(
-            "--method", action="append", choices=METHODS, help="may be repeated; default: all"
+            "--method",
+            action="append",
+            choices=METHODS,
+            help="may be repeated; default: all installed",
         )
         parser.add_argument("--ranking", help="one of the method's ways to rank")
         parser.add_argument(
@@ -27,7 +30,8 @@ class Command(TexsiteCommand):
         add_json_option(parser)
 
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
-        methods = [get_method(name) for name in dict.fromkeys(options["method"] or METHODS)]
+        installed = [name for name, method in METHODS.items() if not method.obstacle()]
+        methods = [get_method(name) for name in dict.fromkeys(options["method"] or installed)]
         rankings = [method.ranking(options["ranking"]) for method in methods]
         images = labelled_folder(folder, self._skip)
         reports = []

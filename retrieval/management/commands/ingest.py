@@ -30,12 +30,13 @@ class Command(TexsiteCommand):
             raise CommandError(f"No such file or folder: {', '.join(missing)}")
         with queue.muted():
             collection = collections.get_or_create(options["collection"], options["method"])
-            feature_sets.ensure(collection, options["method"])
+            feature_sets.ensure(collection)
+            wanted = feature_sets.ensure(collection, options["method"])
             with local_work.crew(collection.feature_sets.all()) as crew:
                 entries = chain.from_iterable(map(walk, paths))
                 bar = tqdm(entries, "Storing", unit=" files", disable=None, delay=0.5, leave=False)
                 receipt = intake.add_files(collection, bar, uploader=None)
-                finish_indexing(crew)
+                finish_indexing(crew, wanted)
 
         receipt.settle(collection)
         for refusal in receipt.refused:

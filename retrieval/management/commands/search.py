@@ -3,7 +3,7 @@ from typing import Any
 
 from retrieval.imaging import Box
 from retrieval.management.base import TexsiteCommand, add_json_option, finish_indexing, positive
-from retrieval.methods import METHODS, get_method
+from retrieval.methods import METHODS
 from retrieval.models import Collection, FeatureSet
 from retrieval.services import collections, feature_sets, local_work, queue, searches
 
@@ -23,19 +23,20 @@ class Command(TexsiteCommand):
         parser.add_argument("--collection", required=True, metavar="NAME")
         parser.add_argument("--method", choices=METHODS, help="default: the collection's own")
         parser.add_argument("--ranking", default="", help="one of the method's ways to rank")
+        parser.add_argument("--ignore-colour", action="store_true", help="compare patterns alone")
         parser.add_argument("--top", type=positive, default=10, metavar="K", help="default: 10")
         parser.add_argument("--crop", type=box, metavar="X,Y,W,H", help="search for this part")
         add_json_option(parser)
 
     def handle(self, *args: Any, images: list[str], **options: Any) -> None:
         collection = collections.named(options["collection"])
-        method = get_method(options["method"] or collection.method)
-        ranking = method.ranking(options["ranking"])
+        choice = searches.Choice(options["method"], options["ranking"], options["ignore_colour"])
+        method, ranking = choice.resolve(collection)
         feature_set = _filled(collection, method.name)
         known: dict[int, tuple[str, list[int]]] = {}
         for path, picture in self.pictures(images, options["crop"]):
             [query] = method.describe([picture])
-            ranked = searches.rank(feature_set, query, ranking.name, options["top"])
+            ranked, unmatched = searches.rank(feature_set, query, ranking.name, options["top"])
             known |= _places(collection, [pk for pk, _ in ranked if pk not in known])
             results = [
                 {"name": known[pk][0], "score": score, "box": known[pk][1]}
@@ -43,9 +44,9 @@ class Command(TexsiteCommand):
                 if pk in known
             ]
             if options["json"]:
-                self.write_json({"query": path, "results": results})
+                self.write_json({"query": path, "nothing_similar": unmatched, "results": results})
             else:
-                self.stdout.write(path)
+                self.stdout.write(f"{path}: nothing is really similar" if unmatched else path)
                 for place, result in enumerate(results, 1):
                     self.stdout.write(f"{place:>5}  {result['score']:.4f}  {result['name']}")
 
@@ -57,7 +58,7 @@ def _filled(collection: Collection, method: str) -> FeatureSet:
         if not feature_set.jobs.exists():
             return feature_set
         with local_work.crew(FeatureSet.objects.filter(pk=feature_set.pk)) as crew:
-            finish_indexing(crew)
+            finish_indexing(crew, feature_set)
         return feature_sets.ensure(collection, method)
 
 
