@@ -14,6 +14,7 @@ from retrieval.index import Index
 from retrieval.texture.arrays import Floats, Integers
 
 Calibration = Mapping[str, Floats]
+View = Callable[[Picture, np.random.Generator], Picture]
 
 
 class Sample(NamedTuple):
@@ -92,7 +93,7 @@ class Method(ABC):
     """How many of a collection's images, those with the lowest hashes, calibrate the spaces."""
     viewed_size = 0
     """How many of those are also described through each of the `views`."""
-    views: tuple[Callable[[Picture, np.random.Generator], Picture], ...] = ()
+    views: tuple[View, ...] = ()
 
     @abstractmethod
     def describe(self, pictures: Sequence[Picture]) -> Floats:

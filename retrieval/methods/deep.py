@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.imaging import Picture
+from retrieval.imaging import Picture, views
 from retrieval.methods import dinov2
 from retrieval.methods.base import Calibration, Sample
 from retrieval.methods.graph import Graph
@@ -23,9 +23,9 @@ class Joined(Calibrated):
 
     def fit(self, sample: Sample) -> Calibration:
         texture = super().fit(sample)
-        features, views = (part[_MODEL] for part in sample)
-        model = fit_whitening(features, views, np.ones(features.shape[1], np.float32), 0.3)
-        weight = _agreement(super().embed(sample.features, texture), model(features))
+        features, looks = (part[_MODEL] for part in sample)
+        model = fit_whitening(features, looks, np.ones(features.shape[1], np.float32), 0.7)
+        weight = 1.2 * _agreement(super().embed(sample.features, texture), model(features))
         parts = {f"model_{name}": array for name, array in model._asdict().items()}
         return {**texture, **parts, "weight": weight}
 
@@ -41,6 +41,7 @@ class Deep(Texture):
     summary = "Texture joined with a vision model. Best on photographs and aerial scenes."
     recipe = f"{Texture.recipe} dinov2-small side={dinov2.SIDE} layer={dinov2.POOLED_LAYER}"
     rankings = (Graph("colour", "Content, pattern and colour", Joined("joined")), IGNORE_COLOUR)
+    views = (views.closer, views.elsewhere, views.relit)
 
     def obstacle(self) -> str | None:
         return dinov2.missing_extra()

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from retrieval.imaging import Picture, views
-from retrieval.methods.base import Calibration, Method, Ranking, Sample, Space
+from retrieval.methods.base import Calibration, Method, Ranking, Sample, Space, View
 from retrieval.methods.graph import Graph
 from retrieval.texture.arrays import Floats
 from retrieval.texture.maps import CELL, STEP, TextureMaps
@@ -53,7 +53,7 @@ class Texture(Method):
     colourless = IGNORE_COLOUR.name
     sample_size = 1500
     viewed_size = 300
-    views = (views.closer, views.elsewhere, views.elsewhere, views.relit)
+    views: tuple[View, ...] = (views.closer, views.elsewhere, views.elsewhere, views.relit)
 
     def describe(self, pictures: Sequence[Picture]) -> Floats:
         return np.array([_features(picture.trimmed()) for picture in pictures], np.float32)

@@ -9,7 +9,7 @@ from retrieval.texture.arrays import Floats, Mask
 COMPONENTS = 96
 NEIGHBOURS = 5
 ROUNDS = 2
-OUTLIER = 8
+OUTLIER = 3
 
 
 class Whitening(NamedTuple):
