@@ -24,6 +24,12 @@ class _LibraryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     actions = ["extract_again", "retry_failed"]
     show_full_result_count = False
 
+    def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """All staff manage the library, here as on the site's own pages."""
+        return request.user.is_staff
+
+    has_add_permission = has_change_permission = has_delete_permission = has_module_permission
+
     def images_of(self, selected: QuerySet[Any]) -> QuerySet[Image]:
         return selected
 
@@ -107,7 +113,7 @@ class ImageAdmin(_LibraryAdmin):
         *Image.MEASURES,
     )
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
     def save_model(self, request: HttpRequest, obj: Image, form: Any, change: bool) -> None:

@@ -30,12 +30,17 @@ def evaluate() -> None:
 @shared_task
 def sweep() -> None:
     """Pick up the work whose message was lost or whose worker died."""
-    feature_sets.renew_outdated()
     if bulk.is_waiting():
         for _ in range(settings.WORKERS):
             queue.wake_workers()
     if evaluations.waiting().exists():
         queue.wake_workers("evaluate")
+
+
+@shared_task
+def upgrade() -> None:
+    """Only at start: a worker that outlives an upgrade must not undo the new version's work."""
+    feature_sets.renew_outdated()
 
 
 @shared_task
@@ -45,6 +50,7 @@ def tidy() -> None:
 
 @worker_ready.connect
 def start_timers(**_: Any) -> None:
+    queue.wake_workers("upgrade")
     # Celery's own timer would hold up a shutdown until its next call was due.
     for timer in (("sweep", SWEEP_SECONDS), ("tidy", TIDY_SECONDS)):
         threading.Thread(target=_repeat, args=timer, daemon=True).start()

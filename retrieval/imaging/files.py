@@ -1,5 +1,6 @@
 """Walking files, folders and ZIPs down to the single files in them."""
 
+import lzma
 import os
 import unicodedata
 import zipfile
@@ -19,7 +20,7 @@ MAX_ZIP_ENTRIES = 500_000
 MAX_ZIP_EXPANSION = 200
 
 # zipfile reports encryption as RuntimeError, and an unknown compression as a subclass of it.
-READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 
 

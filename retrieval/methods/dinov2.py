@@ -83,7 +83,8 @@ def _model() -> Any:
     except Exception as error:  # The hub, its HTTP client and the loader each have their own.
         raise MethodUnavailableError(
             f"The Deep method could not load its model from {source}. Check the connection "
-            f"to huggingface.co, or set TEXSITE_MODEL_DIR to a folder that holds a copy of {MODEL}."
+            f"to huggingface.co, or set TEXSITE_MODEL_DIR to a folder with a copy of {MODEL}. "
+            "The other methods still work."
         ) from error
     if model.config.model_type != "dinov2" or model.config.hidden_size != WIDTH:
         raise MethodUnavailableError(f"TEXSITE_MODEL_DIR must hold a copy of {MODEL}.")

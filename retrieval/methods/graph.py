@@ -31,13 +31,13 @@ class Graph(Cosine):
     shortlist: ClassVar[int] = 500
 
     def is_unmatched(self, scores: Floats, index: Index) -> bool:
-        return likeness.is_unmatched(2 * scores - 1, index.base, COPY)
+        return likeness.is_unmatched(2 * scores - 1, index.base)
 
     def rescore(self, query: Floats, vectors: Floats, scores: Floats) -> Floats:
         mixed = 0.85 * diffused_likeness(np.vstack([query, vectors]))[1:] + 0.15 * scores
         # The graph is poor at ordering what is very close. So the nearest image stays on top,
         # and copies, known by the texture part that every vector begins with, go above it.
-        mixed[0] = max(mixed.max(), scores[0])
-        mixed = np.minimum(mixed, 1) * COPY
+        mixed[0] = mixed.max()
+        mixed *= COPY * min(scores[0], 1) / mixed[0]
         copies = unit(vectors[:, : COMPONENTS + 1]) @ unit(query[: COMPONENTS + 1])
         return np.where(copies > COPY, np.minimum(copies, 1), mixed)

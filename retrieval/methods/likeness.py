@@ -16,28 +16,27 @@ _CHUNK = 50_000
 _limits: WeakKeyDictionary[Block, tuple[float, float]] = WeakKeyDictionary()
 
 
-def is_unmatched(cosines: Floats, collection: Block, copy: float) -> bool:
+def is_unmatched(cosines: Floats, collection: Block) -> bool:
     """Whether a query's best cosines, in falling order, are unusually low for the collection.
 
     The mean of three decides, since one can be luck. One good match is still enough to pass.
-    Neighbours closer than `copy` are left out of the yardstick.
     """
     if len(collection) < FEWEST_IMAGES:
         return False
     if collection not in _limits:
-        nearest = _nearest_cosines(collection.vectors, copy)
+        nearest = _nearest_cosines(collection.vectors)
         best, mean = nearest.max(axis=1), nearest.mean(axis=1)
         _limits[collection] = float(np.percentile(best, 25)), float(np.percentile(mean, 3))
     lowest_best, lowest_mean = _limits[collection]
     return bool(cosines[0] < lowest_best and cosines[:_NEAREST].mean() < lowest_mean)
 
 
-def _nearest_cosines(vectors: Floats, copy: float) -> Floats:
+def _nearest_cosines(vectors: Floats) -> Floats:
     count = min(len(vectors), int(np.clip(30_000_000 / len(vectors), 60, 1000)))
     probes = vectors[np.linspace(0, len(vectors) - 1, count).astype(int)]
     nearest = np.full((count, _NEAREST), -1, np.float32)
     for start in range(0, len(vectors), _CHUNK):
         cosines = probes @ vectors[start : start + _CHUNK].T
-        cosines[cosines > copy] = -1
+        cosines[cosines > 0.9999] = -1  # the probe itself, and its duplicates
         nearest = np.partition(np.hstack([nearest, cosines]), -_NEAREST)[:, -_NEAREST:]
     return nearest

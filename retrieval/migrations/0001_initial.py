@@ -129,6 +129,7 @@ class Migration(migrations.Migration):
                 ),
                 ("revision", models.BigIntegerField()),
                 ("image_ids", models.JSONField()),
+                ("method", models.CharField(blank=True, max_length=50)),
                 (
                     "collection",
                     models.ForeignKey(
@@ -230,6 +231,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("lot", models.BigIntegerField()),
                 ("blob", models.BinaryField()),
                 ("views", models.BinaryField(null=True)),
                 (
@@ -326,6 +328,12 @@ class Migration(migrations.Migration):
             model_name="change",
             constraint=models.UniqueConstraint(
                 fields=("collection", "revision"), name="one_change_a_revision"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="feature",
+            index=models.Index(
+                fields=["feature_set", "lot"], name="retrieval_f_feature_c8da68_idx"
             ),
         ),
         migrations.AddConstraint(

@@ -57,6 +57,8 @@ class Change(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="changes")
     revision = models.BigIntegerField()
     image_ids = models.JSONField()
+    method = models.CharField(max_length=50, blank=True)
+    """Whose features. Empty for every method's."""
 
     class Meta:
         constraints = [

@@ -33,6 +33,8 @@ class FeatureSet(Leased):
 class Feature(models.Model):
     feature_set = models.ForeignKey(FeatureSet, models.CASCADE, related_name="features")
     image = models.ForeignKey(Image, models.CASCADE, related_name="features")
+    lot = models.BigIntegerField()
+    """The start of the original's hash. The lowest lots make up the calibration's sample."""
     blob = models.BinaryField()
     """Little-endian 32-bit floats, laid out as the set's recipe says."""
     views = models.BinaryField(null=True)
@@ -42,6 +44,7 @@ class Feature(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["feature_set", "image"], name="one_feature_an_image")
         ]
+        indexes = [models.Index(fields=["feature_set", "lot"])]
 
     def __str__(self) -> str:
         return f"Features of image {self.image_id}"

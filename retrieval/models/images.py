@@ -22,6 +22,10 @@ class Original(models.Model):
         return self.sha256
 
     @property
+    def lot(self) -> int:
+        return int(self.sha256[:15], 16)
+
+    @property
     def file_name(self) -> str:
         return f"{self.sha256[:2]}/{self.sha256}"
 

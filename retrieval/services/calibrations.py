@@ -45,13 +45,13 @@ def in_use(feature_set: FeatureSet) -> Fitted:
 def up_to_date(feature_set: FeatureSet) -> Fitted:
     """The calibration for the set as it is now: the published one, if its sample still holds."""
     method = get_method(feature_set.method)
-    by_hash = feature_set.features.values_list("image__original__sha256").annotate(Min("pk"))
-    chosen = dict(by_hash.order_by("image__original__sha256")[: method.sample_size])
-    key = hashlib.sha256("".join(chosen).encode()).hexdigest()[:32]
+    by_lot = feature_set.features.values_list("lot").annotate(Min("pk")).order_by("lot")
+    chosen = dict(by_lot[: method.sample_size])
+    key = hashlib.sha256(repr(list(chosen)).encode()).hexdigest()[:32]
     if row := Calibration.objects.filter(pk=feature_set.pk, key=key).first():
         return _decode(row)
     rows = Feature.objects.filter(pk__in=chosen.values()).select_related("image__original")
-    sample = list(rows.order_by("image__original__sha256"))
+    sample = list(rows.order_by("lot"))
     if not sample:
         return Fitted(key, {})
     described = features.from_blobs([row.blob for row in sample])

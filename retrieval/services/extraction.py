@@ -111,6 +111,13 @@ def _record(
         # An image may have been deleted meanwhile, or the lease lost to another worker.
         states = dict(held.values_list("image", "image__state"))
         images = [job.image for job in batch if job.image_id in states]
+        described = [image for image in images if image.pk in outcome.features]
+        if feature_set.method != collection.method:
+            # An image that the main method can search does not fail because another method did.
+            spared = [
+                i for i in images if i.pk in outcome.errors and states[i.pk] == Image.State.READY
+            ]
+            images = [image for image in images if image not in spared]
         for image in images:
             image.error = outcome.errors.get(image.pk, "")
             image.state = Image.State.FAILED if image.error else Image.State.READY
@@ -120,22 +127,29 @@ def _record(
             unique_fields=["id"],
             update_fields=["state", "error", *Image.MEASURES],
         )
-        ledger.count(collection, gone=states.values(), new=[image.state for image in images])
+        gone = [states[image.pk] for image in images]
+        ledger.count(collection, gone=gone, new=[image.state for image in images])
         held.delete()
-        if done := {pk: row for pk, row in outcome.features.items() if pk in states}:
-            _store_features(collection, feature_set, done)
+        if described:
+            _store_features(collection, feature_set, described, outcome)
         if failed := [image.pk for image in images if image.error]:
             Job.objects.filter(image__in=failed).delete()
             ledger.drop_features(collection, failed)
 
 
 def _store_features(
-    collection: Collection, feature_set: FeatureSet, rows: dict[int, Floats]
+    collection: Collection, feature_set: FeatureSet, images: Sequence[Image], outcome: _Outcome
 ) -> None:
-    replaced, _ = feature_set.features.filter(image__in=rows).delete()
+    ids = [image.pk for image in images]
+    replaced, _ = feature_set.features.filter(image__in=ids).delete()
     Feature.objects.bulk_create(
-        Feature(feature_set=feature_set, image_id=pk, blob=features.to_blob(row))
-        for pk, row in rows.items()
+        Feature(
+            feature_set=feature_set,
+            image=image,
+            lot=image.original.lot,
+            blob=features.to_blob(outcome.features[image.pk]),
+        )
+        for image in images
     )
-    ledger.resize(feature_set.pk, by=len(rows) - replaced, changed=len(rows))
-    ledger.log_change(collection, list(rows))
+    ledger.resize(feature_set.pk, by=len(ids) - replaced, changed=len(ids))
+    ledger.log_change(collection, ids, feature_set.method)

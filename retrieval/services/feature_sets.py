@@ -1,5 +1,6 @@
 """Which features a collection keeps, and the jobs that are owed for them."""
 
+import logging
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,7 +18,8 @@ from retrieval.methods import DEFAULT_METHOD, METHODS, get_method
 from retrieval.models import Collection, FeatureSet, Image, Job
 from retrieval.services import ledger, queue
 
-PAUSE = timedelta(minutes=2)
+PAUSE = timedelta(seconds=30)
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,21 @@ def workable() -> QuerySet[FeatureSet]:
 
 @contextmanager
 def attempt(feature_set: FeatureSet) -> Iterator[None]:
-    """Work on a set. If its method cannot run, the set says why and is tried again later.
+    """Work on a set. If that fails, the set says why and rests, so that it holds up no other.
 
-    The default method then indexes the collection, so that its images can be seen and searched.
+    While a method cannot run, the default one indexes the collection, so that it can be used.
     """
     row = FeatureSet.objects.filter(pk=feature_set.pk)
     try:
         yield
     except MethodUnavailableError as error:
         ensure(feature_set.collection, DEFAULT_METHOD)
-        row.update(problem=str(error), paused_until=timezone.now() + PAUSE)
+        row.update(problem=str(error), paused_until=timezone.now() + 4 * PAUSE)
+    except Exception as error:
+        logger.exception("Indexing %s failed", feature_set.collection)
+        cause = getattr(error, "strerror", None) or type(error).__name__
+        problem = f"Indexing was interrupted ({cause}), and will be tried again."
+        row.update(problem=problem, paused_until=timezone.now() + PAUSE)
     else:
         if feature_set.problem:
             row.update(problem="", paused_until=None)
@@ -78,6 +85,12 @@ def ensure(collection: Collection, method_name: str | None = None) -> FeatureSet
             )
             owe(fresh, collection.images.all())
         return wanted.get()
+
+
+def usable_method(collection: Collection) -> str:
+    """The main method or, while that cannot run, the default one that stands in for it."""
+    stuck = collection.feature_sets.filter(method=collection.method, size=0).exclude(problem="")
+    return DEFAULT_METHOD if stuck.exists() else collection.method
 
 
 def renew_outdated() -> None:
@@ -106,5 +119,8 @@ def owe(feature_set: FeatureSet, images: QuerySet[Image]) -> None:
 def progress(collection: Collection, method_name: str | None = None) -> Progress:
     """How many of a collection's images a method can search."""
     sets = current().filter(collection=collection, method=method_name or collection.method)
-    size, problem = sets.values_list("size", "problem").first() or (0, "")
-    return Progress(min(size, collection.usable_count), collection.usable_count, problem)
+    owed = Exists(Job.objects.filter(feature_set=OuterRef("pk")))
+    size, problem, busy = sets.values_list("size", "problem", owed).first() or (0, "", False)
+    # With no job left, any image that is missing is one on which this method failed.
+    total = collection.usable_count if busy else size
+    return Progress(min(size, total), total, problem)

@@ -76,7 +76,7 @@ def searcher(feature_set: FeatureSet, ranking_name: str) -> Searcher:
                 return Searcher(ranking, {}, Index(Block.joined([])))
             loaded = _from_snapshot(source)
         if loaded.revision < feature_set.collection.revision:
-            loaded = _caught_up(loaded)
+            loaded = _caught_up(loaded, feature_set.collection.revision)
         _loaded[slot] = loaded
         return Searcher(ranking, loaded.source.calibration, loaded.index)
 
@@ -134,11 +134,11 @@ def _from_snapshot(source: _Source) -> _Loaded:
             return _Loaded(source, Index(block), revision, revision)
 
 
-def _caught_up(loaded: _Loaded) -> _Loaded:
+def _caught_up(loaded: _Loaded, revision: int) -> _Loaded:
     feature_set = loaded.source.feature_set
     log = Change.objects.filter(collection=feature_set.collection_id, revision__gt=loaded.revision)
-    changes = dict(log.values_list("revision", "image_ids"))
-    changed = sorted({pk for ids in changes.values() for pk in ids})
+    own = log.filter(revision__lte=revision, method__in=["", feature_set.method])
+    changed = sorted({pk for ids in own.values_list("image_ids", flat=True) for pk in ids})
     current = Block.joined(list(loaded.source.embedded(features.read_some(feature_set, changed))))
     index = loaded.index.updated(changed, current)
-    return replace(loaded, index=index, revision=max(changes, default=loaded.revision))
+    return replace(loaded, index=index, revision=revision)

@@ -36,9 +36,11 @@ def count(collection: Collection, *, gone: Iterable[str] = (), new: Iterable[str
         setattr(collection, _COUNTS[state], getattr(collection, _COUNTS[state]) + change)
 
 
-def log_change(collection: Collection, image_ids: Sequence[int]) -> None:
+def log_change(collection: Collection, image_ids: Sequence[int], method: str = "") -> None:
     collection.revision += 1
-    Change.objects.create(collection=collection, revision=collection.revision, image_ids=image_ids)
+    Change.objects.create(
+        collection=collection, revision=collection.revision, image_ids=image_ids, method=method
+    )
 
 
 def resize(feature_set_id: int, *, by: int, changed: int) -> None:

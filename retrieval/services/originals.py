@@ -70,6 +70,8 @@ def open_original(original: Original) -> IO[bytes]:
         return default_storage.open(original.file_name)
     except FileNotFoundError as error:
         raise UnreadableFileError("The stored file is missing. Upload it again.") from error
+    except (PermissionError, IsADirectoryError) as error:
+        raise UnreadableFileError(f"The stored file cannot be opened: {error.strerror}.") from error
 
 
 def picture_of(original: Original, side: int = WORKING_SIDE) -> Picture:

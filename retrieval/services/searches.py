@@ -40,7 +40,7 @@ class Choice:
     ignore_colour: bool = False
 
     def resolve(self, collection: Collection) -> tuple[Method, Ranking]:
-        method = get_method(self.method or collection.method)
+        method = get_method(self.method or feature_sets.usable_method(collection))
         return method, method.ranking(method.colourless if self.ignore_colour else self.ranking)
 
 
@@ -114,7 +114,7 @@ def _run(
         results=answer.results,
         unmatched=answer.unmatched,
         searched_count=feature_set.size,
-        missed_count=feature_set.collection.usable_count - feature_set.size,
+        missed_count=feature_sets.progress(feature_set.collection, method.name).left,
     )
 
 

@@ -35,8 +35,9 @@ def fit_whitening(features: Floats, views: Floats, emphasis: Floats, shrinkage: 
     mean, spread = features.mean(axis=0), groups.std(axis=(0, 1)) + 1e-3
     scale = emphasis / spread
     images = ((features - mean) / spread).clip(-OUTLIER, OUTLIER) * emphasis
-    between = _covariance(images)
     within = _covariance(np.concatenate((groups - groups.mean(axis=1, keepdims=True)) * scale))
+    # A few images span too few axes to tell a stranger from a copy, so their views lend more.
+    between = _covariance(images) + within / len(features)
     shrinkage += 3 / len(features)
     axes = _discriminant_axes(between, within, shrinkage)
     for _ in range(ROUNDS if len(features) > 4 * NEIGHBOURS else 0):

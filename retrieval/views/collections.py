@@ -48,7 +48,11 @@ def detail(request: Request, pk: int) -> HttpResponse:
     context = (
         _status(request, collection)
         | _grid(collection, before=0)
-        | {"max_bytes": MAX_BYTES, "methods": METHODS.values()}
+        | {
+            "max_bytes": MAX_BYTES,
+            "methods": METHODS.values(),
+            "usable_method": feature_sets.usable_method(collection),
+        }
     )
     return render(request, "collections/detail.html", context)
 

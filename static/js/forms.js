@@ -13,7 +13,8 @@ export function watchForms() {
   });
 
   document.addEventListener("htmx:load", (event) => {
-    event.target.querySelector?.("[data-press-on-arrival]")?.click();
+    const button = event.target.querySelector?.("[data-press-on-arrival]");
+    if (button) submitInPlace(button);
   });
 
   // The back button restores a page as it was left: mid-submission.
@@ -23,4 +24,12 @@ export function watchForms() {
       control.reset?.();
     }
   });
+}
+
+// The answer takes this page's place in the history, or going back would submit again.
+async function submitInPlace(button) {
+  button.ariaBusy = "true";
+  const body = new FormData(button.form, button);
+  const answer = await fetch(button.formAction, { method: "POST", body });
+  location.replace(answer.url);
 }

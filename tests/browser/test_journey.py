@@ -5,8 +5,8 @@ from tests.samples import few_materials, materials, truncated_jpeg, write
 
 
 def best_folders(page, count):
-    names = page.locator(".caption .name").all_inner_texts()[:count]
-    return {name.split("/")[-2] for name in names}
+    names = page.locator(".caption .folder").all_inner_texts()[:count]
+    return {name.split("/")[-1] for name in names}
 
 
 def test_from_a_dropped_folder_to_search_results(page, tmp_path):
@@ -25,6 +25,8 @@ def test_from_a_dropped_folder_to_search_results(page, tmp_path):
     page.get_by_label("Choose folder").set_input_files(folder)
     expect(page.get_by_text("143 already in this collection")).to_be_visible()
 
+    drop(page, "[data-query-zone]", folder)
+    expect(page.get_by_text("That is a folder")).to_be_visible()
     drop(page, "[data-query-zone]", query)
     expect(page.locator(".query")).to_contain_text("query.jpg")
     assert best_folders(page, 11) == {"oak"}

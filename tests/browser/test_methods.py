@@ -46,6 +46,10 @@ def test_two_methods_side_by_side_and_matched_tiles(page, tmp_path):
     expect(page.locator(".caption")).to_have_count(16)
     expect(page.locator(".columns h1")).to_have_text(["Radon-Gabor", "Wavelets and shape"])
 
+    page.go_back()
+    expect(page.locator(".columns h1")).to_have_text(["Most similar"])
+    page.go_forward()
+
     page.locator(".columns section").last.locator(".tile a").first.click()
     page.wait_for_load_state()
     page.locator("[data-pair]").nth(4).hover()

@@ -77,3 +77,12 @@ def test_near_identical_images_each_find_themselves():
     pictures = [picture(grating(10) + noise(seed) / 50) for seed in range(30)]
     searcher = Searcher.of(method, pictures)
     assert [searcher.search(row, 1).ids[0] for row in method.describe(pictures)] == list(range(30))
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_a_tiny_collection_does_not_take_a_stranger_for_a_copy(count):
+    method = get_method("texture")
+    searcher = Searcher.of(method, [load(data) for data in list(FILES.values())[::5][:count]])
+    for kind in ("brick", "moss", "sand", "marble"):
+        [query] = method.describe([load(materials()[f"{kind}/{kind}-01.jpg"])])
+        assert searcher.search(query, 1).scores[0] < 0.95

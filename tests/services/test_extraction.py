@@ -2,6 +2,7 @@ import time
 from datetime import timedelta
 
 import pytest
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from retrieval.methods.radon_gabor import RadonGabor
@@ -47,6 +48,14 @@ def test_a_methods_fault_on_one_image_spares_the_batch(collection, add, finish, 
     assert collection.images.get(state="failed").path == "odd.png"
 
 
+def test_another_methods_failure_leaves_an_image_searchable(filled, finish):
+    default_storage.delete(filled.images.first().original.file_name)
+    feature_sets.ensure(filled, "dtcwt-shape")
+    finish()
+    assert counts(filled) == (12, 0, 0)
+    assert feature_sets.progress(filled, "dtcwt-shape") == feature_sets.Progress(11, 11)
+
+
 def test_a_full_disk_is_not_held_against_the_images(collection, add, finish, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")
@@ -55,8 +64,10 @@ def test_a_full_disk_is_not_held_against_the_images(collection, add, finish, mon
     with monkeypatch.context() as patch:
         patch.setattr(renditions.Rendition, "save", full)
         for _ in range(extraction.MOST_ATTEMPTS + 1):
-            with pytest.raises(OSError, match="No space"):
-                work.step()
+            assert work.step()
+            assert "No space left" in feature_sets.progress(collection).problem
+            assert not work.is_waiting()
+            collection.feature_sets.update(paused_until=None)
     finish()
     assert counts(collection) == (12, 0, 0)
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from retrieval.errors import InvalidRequestError
-from retrieval.services import collections, images, searches
+from retrieval.services import collections, feature_sets, images, indexes, searches
 from retrieval.services.searches import Choice
 from tests.samples import entry, few_materials, materials
 
@@ -42,6 +42,12 @@ def test_additions_and_deletions_show_without_a_new_snapshot(filled, add, finish
     images.delete(filled.images.filter(path__in=OAKS))
     found = find()
     assert (found[0], len(found)) == ("new.jpg", 9)
+
+
+def test_another_methods_changes_do_not_touch_this_index(filled, finish):
+    feature_sets.ensure(filled, "dtcwt-shape")
+    finish()
+    assert not len(indexes.searcher(feature_sets.ensure(filled), "").index.tail)
 
 
 def test_other_collections_stay_out(filled, add, finish, find):

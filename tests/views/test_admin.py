@@ -40,3 +40,11 @@ def test_an_edit_does_not_undo_a_workers_counts(filled):
     collections.save(filled)
     filled.refresh_from_db()
     assert (filled.name, filled.ready_count) == ("Renamed", 12)
+
+
+def test_staff_manage_collections_but_not_users(as_teammate, teammate, filled):
+    assert as_teammate.get(COLLECTIONS).status_code == 302
+    teammate.is_staff = True
+    teammate.save()
+    assert as_teammate.get(COLLECTIONS).status_code == 200
+    assert as_teammate.get(reverse("admin:auth_user_changelist")).status_code == 403
