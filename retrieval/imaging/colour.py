@@ -28,25 +28,38 @@ def to_srgb(image: Image.Image) -> Image.Image:
     return image.convert("RGB") if image.mode == "CMYK" else image
 
 
-def to_bytes(samples: NDArray[np.generic], low: float, high: float) -> Bytes:
-    """Map samples of any depth, known to lie between `low` and `high`, to 0-255.
+def display_range(samples: NDArray[np.generic], *, stretch: bool = False) -> tuple[tuple[float, float], ...]:
+    """For (bands, N) valid samples of any depth, the values in each to show as black and white.
 
     Data that fills a fair part of a usual range (0-1, or 8 to 16 bits) keeps its contrast, and so
-    matches its 8-bit export. Anything narrower is stretched.
+    matches its 8-bit export. Anything narrower is stretched, without its rarest extremes, and with
+    `stretch` so is everything.
     """
-    nominal = next((top for top in _NOMINAL_RANGES if high <= top), None)
-    if nominal and low >= 0 and (high - low >= nominal / 4 or high == low):
-        low, high = 0, nominal
-    scaled = (samples.astype(np.float32) - low) * (255 / (high - low) if high > low else 0)
+    if not samples.size:
+        return ((0.0, 1.0),) * len(samples)
+    values = samples[:, :: max(1, samples.shape[1] // 1_000_000)].astype(np.float64)
+    lows, highs = np.percentile(values, (1, 99) if stretch else (0.1, 99.9), axis=1)
+    nominal = next((top for top in _NOMINAL_RANGES if values.max() <= top), None)
+    span = highs.max() - lows.min()
+    if not stretch and nominal and values.min() >= 0 and (span >= nominal / 3 or not np.ptp(values)):
+        return ((0.0, float(nominal)),) * len(samples)
+    sparse = lows == highs
+    lows, highs = np.where(sparse, (values.min(axis=1), values.max(axis=1)), (lows, highs))
+    return tuple(zip(lows.tolist(), highs.tolist(), strict=True))
+
+
+def to_bytes(samples: NDArray[np.generic], low: float, high: float) -> Bytes:
+    """Samples mapped so that `low` is 0 and `high` is 255."""
+    with np.errstate(over="ignore", invalid="ignore"):  # No-data values may be huge.
+        scaled = (samples.astype(np.float32) - low) * (255 / (high - low) if high > low else 0)
     return np.nan_to_num(scaled, copy=False).clip(0, 255, out=scaled).round().astype(np.uint8)
 
 
 def _from_deep_grey(samples: NDArray[np.generic]) -> Image.Image:
     valid = np.isfinite(samples)
-    finite = samples if valid.all() else samples[valid]
-    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
-    grey = Image.fromarray(to_bytes(samples, low, high))
-    if finite is samples:
+    [ends] = display_range(samples[valid][None])
+    grey = Image.fromarray(to_bytes(samples, *ends))
+    if valid.all():
         return grey
     grey.putalpha(Image.fromarray(valid))
     return grey.convert("RGBA")

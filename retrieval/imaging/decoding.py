@@ -1,18 +1,20 @@
 """The one path from a file to a picture, shared by indexing and by queries."""
 
 import math
+import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from retrieval.errors import InvalidRequestError, TexsiteError, UnreadableFileError
 from retrieval.imaging.colour import to_srgb
 from retrieval.imaging.picture import Box, Picture
+from retrieval.imaging.raster import PictureRaster, Raster, Rendering
 
 Source = str | Path | IO[bytes]
 
@@ -21,6 +23,8 @@ LONGEST_SIDE = 16_384
 MAX_PIXELS = 500_000_000
 # Pillow would otherwise also open EPS, by running Ghostscript on it.
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "GIF", "BMP", "JPEG2000", "PPM")
+_GEOGRAPHIC_TAGS = {33550, 34264, 34735, 42113}  # pixel scale, transform, CRS keys, no-data
+_LARGE = 100_000_000
 
 # Pillow warns above its limit and refuses above twice that.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
@@ -36,32 +40,106 @@ class Header(NamedTuple):
 def read_header(source: Source) -> Header:
     """A file's format and upright size, without decoding it."""
     with _opened(source) as image:
+        if isinstance(image, Raster):
+            return Header("TIFF", image.width, image.height)
         return Header(str(image.format), *_upright_size(image))
 
 
 def read_picture(source: Source, *, side: int = WORKING_SIDE, crop: Box | None = None) -> Picture:
     """Decode an image, or a box of it, shrunk until its shorter side is at most `side`."""
     with _opened(source) as image:
-        width, height = _upright_size(image)
-        box = _inside(crop, width, height) if crop else Box(0, 0, width, height)
+        size = (image.width, image.height) if isinstance(image, Raster) else _upright_size(image)
+        box = _inside(crop, *size) if crop else Box(0, 0, *size)
         scale = min(1, side / min(box[2:]), LONGEST_SIDE / max(box[2:]))
-        image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
-        ImageOps.exif_transpose(image, in_place=True)
-        colour = to_srgb(image)
-        x, y = colour.width / width, colour.height / height
-        if crop:
-            left, top = int(box.x * x), int(box.y * y)
-            right, bottom = math.ceil((box.x + box.width) * x), math.ceil((box.y + box.height) * y)
-            colour = colour.crop((left, top, min(right, colour.width), min(bottom, colour.height)))
-        size = max(1, round(box.width * scale)), max(1, round(box.height * scale))
-        return _to_picture(colour.resize(size, Image.Resampling.LANCZOS, reducing_gap=3))
+        if isinstance(image, Raster):
+            # Averaging does the bulk, and the same filter as for other formats does the rest.
+            colour = Image.fromarray(image.read(box, _scaled(box, min(1, 3 * scale))))
+        else:
+            colour = _decode(image, box, scale)
+        return _to_picture(
+            colour.resize(_scaled(box, scale), Image.Resampling.LANCZOS, reducing_gap=3)
+        )
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[Image.Image]:
-    try:
-        with Image.open(source, formats=FORMATS) as image:
+def open_raster(source: Source, rendering: Rendering | None = None) -> Iterator[Raster]:
+    """An image at full size. A large TIFF is read as needed; other formats are decoded whole."""
+    with _opened(source, rendering) as image:
+        if isinstance(image, Raster):
+            raster = image
+        else:
+            raster = PictureRaster(_to_picture(_decode(image, Box(0, 0, *_upright_size(image)), 1)))
+            image.close()
+        yield raster
+
+
+def _decode(image: Image.Image, box: Box, scale: float) -> Image.Image:
+    """The box, upright and in sRGB, at no less than `scale` times its size."""
+    width, height = _upright_size(image)
+    with _damage_explained():
+        image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+        ImageOps.exif_transpose(image, in_place=True)
+        colour = to_srgb(image)
+    if box[2:] == (width, height):
+        return colour
+    x, y = colour.width / width, colour.height / height
+    right, bottom = math.ceil((box.x + box.width) * x), math.ceil((box.y + box.height) * y)
+    corner = min(right, colour.width), min(bottom, colour.height)
+    return colour.crop((int(box.x * x), int(box.y * y), *corner))
+
+
+def _scaled(box: Box, scale: float) -> tuple[int, int]:
+    return max(1, round(box.width * scale)), max(1, round(box.height * scale))
+
+
+@contextmanager
+def _opened(source: Source, rendering: Rendering | None = None) -> Iterator[Image.Image | Raster]:
+    with ExitStack() as stack:
+        with _damage_explained():
+            file = (
+                stack.enter_context(Path(source).open("rb"))
+                if isinstance(source, str | Path)
+                else source
+            )
+            image = None if _needs_gdal(file, rendering) else Image.open(file, formats=FORMATS)
+        if image is None:
+            from retrieval.imaging.geotiff import open_geotiff  # GDAL is slow to load.
+
+            yield stack.enter_context(open_geotiff(_path_or_bytes(file), rendering))
+        else:
             yield image
+
+
+def _needs_gdal(file: IO[bytes], rendering: Rendering | None) -> bool:
+    file.seek(0)
+    if file.read(4) not in TiffImagePlugin.PREFIXES:
+        return False
+    try:
+        image = Image.open(file, formats=["TIFF"])
+    except (UnidentifiedImageError, Image.DecompressionBombError):
+        return True
+    tags = cast(TiffImagePlugin.TiffImageFile, image).tag_v2
+    depths = tags.get(TiffImagePlugin.BITSPERSAMPLE, (1,))
+    return bool(
+        (rendering and rendering.bands)
+        or _GEOGRAPHIC_TAGS & set(tags)
+        or (tags.get(TiffImagePlugin.SAMPLESPERPIXEL, 1) > 1 and depths[0] > 8)
+        or image.width * image.height > _LARGE
+    )
+
+
+def _path_or_bytes(file: IO[bytes]) -> Path | bytes:
+    with suppress(OSError, TypeError, AttributeError):
+        if os.path.samestat(os.fstat(file.fileno()), (path := Path(file.name)).stat()):
+            return path.resolve()
+    file.seek(0)
+    return file.read()
+
+
+@contextmanager
+def _damage_explained() -> Iterator[None]:
+    try:
+        yield
     except (TexsiteError, MemoryError):
         raise
     except UnidentifiedImageError as error:
@@ -83,7 +161,8 @@ def _upright_size(image: Image.Image) -> tuple[int, int]:
     if image.format == "TIFF":  # Pillow already gives a TIFF's size upright.
         return image.size
     # The base class's getexif reads the header alone; the PNG plugin's decodes the whole image.
-    turned = Image.Image.getexif(image).get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    with _damage_explained():
+        turned = Image.Image.getexif(image).get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
     return (image.height, image.width) if turned else image.size
 
 
@@ -97,14 +176,12 @@ def _inside(box: Box, width: int, height: int) -> Box:
 def _to_picture(image: Image.Image) -> Picture:
     if image.mode != "RGBA":
         return Picture(np.asarray(image.convert("RGB")))
-    layers = np.asarray(image)
-    pixels, valid = layers[..., :3].copy(), layers[..., 3] >= 128
-    if valid.all():
-        return Picture(pixels)
-    shown = pixels[valid]
-    if len(shown) and shown.std(axis=0).max() > 4:
-        pixels[~valid] = np.rint(shown.mean(axis=0))
-        return Picture(pixels, valid)
+    picture = Picture.from_layers(np.asarray(image))
+    if picture.valid is None:
+        return picture
+    shown = picture.pixels[picture.valid]
+    if len(shown) and np.ptp(shown, axis=0).max() > 12:
+        return picture
     # A drawing in one ink has no texture but its outline, so it is laid on contrasting paper.
     paper = Image.new("RGBA", image.size, "black" if len(shown) and shown.mean() > 160 else "white")
     return Picture(np.asarray(Image.alpha_composite(paper, image).convert("RGB")))

@@ -14,7 +14,7 @@ from typing import IO
 
 from retrieval.errors import UnreadableFileError
 
-MAX_BYTES = 2 * 1024**3
+MAX_BYTES = 64 * 1024**3
 MAX_ZIP_ENTRIES = 500_000
 # A ZIP may hold a gigabyte plus this many times its own size. Plain scans compress about tenfold.
 MAX_ZIP_EXPANSION = 200

@@ -25,6 +25,10 @@ class Box(NamedTuple):
     width: int
     height: int
 
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return np.s_[self.y : self.y + self.height, self.x : self.x + self.width]
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
@@ -32,6 +36,15 @@ class Picture:
     """(H, W, 3) sRGB, upright. Pixels that do not count hold the mean colour of the others."""
     valid: Mask | None = None
     """(H, W): which pixels count as texture. None when all do."""
+
+    @classmethod
+    def from_layers(cls, layers: Bytes) -> "Picture":
+        """From (H, W, 4) RGBA. Pixels that are more than half transparent do not count."""
+        pixels, valid = layers[..., :3].copy(), layers[..., 3] >= 128
+        if valid.all():
+            return cls(pixels)
+        pixels[~valid] = np.rint(pixels[valid].mean(axis=0)) if valid.any() else 255
+        return cls(pixels, valid)
 
     @cached_property
     def grey_square(self) -> Floats:

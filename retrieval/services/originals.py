@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from tempfile import SpooledTemporaryFile
+from tempfile import NamedTemporaryFile
 from typing import IO
 
 from django.conf import settings
@@ -34,7 +34,7 @@ class Incoming:
 @contextmanager
 def receive(entry: files.Entry) -> Iterator[Incoming]:
     """Read an entry once, so that the bytes that are stored are those that were hashed."""
-    with SpooledTemporaryFile(4 * _CHUNK, dir=str(settings.FILE_UPLOAD_TEMP_DIR)) as content:
+    with NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as content:
         digest = hashlib.sha256()
         for chunk in _chunks(entry):
             digest.update(chunk)
@@ -45,6 +45,7 @@ def receive(entry: files.Entry) -> Iterator[Incoming]:
         size = content.tell()
         if not size:
             raise UnreadableFileError("The file is empty.")
+        content.flush()
         header = read_header(content)._asdict()
         yield Incoming(Original(sha256=digest.hexdigest(), size=size, **header), content)
 

@@ -8,7 +8,6 @@ from django.conf import settings
 from django.core.management.base import CommandError
 from django.urls import reverse
 
-from retrieval.imaging.files import MAX_BYTES
 from retrieval.management.base import TexsiteCommand
 from retrieval.services import accounts
 from texsite.processes import SupervisedWorker
@@ -33,9 +32,7 @@ class Command(TexsiteCommand):
         name = f"[{name}]" if ":" in name else name
         settings.ALLOWED_HOSTS.append(name)
         tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # where waitress buffers uploads
-        server = create_server(
-            application, sockets=[listener], threads=8, max_request_body_size=MAX_BYTES + 1024**2
-        )
+        server = create_server(application, sockets=[listener], threads=8)
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
         worker = SupervisedWorker()

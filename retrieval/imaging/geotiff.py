@@ -1,0 +1,138 @@
+"""TIFFs that need GDAL: georeferenced, deep, many-band or very large ones."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import rasterio
+from numpy.typing import NDArray
+from rasterio.enums import ColorInterp, MaskFlags, Resampling
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window
+
+from retrieval.errors import InvalidRequestError, UnreadableFileError
+from retrieval.imaging.colour import display_range, to_bytes
+from retrieval.imaging.picture import Box
+from retrieval.imaging.raster import Georeference, Raster, Rendering
+from retrieval.texture.arrays import Bytes, Mask
+
+MAX_PIXELS = 4_000_000_000
+MAX_SIDE = 500_000
+MAX_BANDS = 512
+MAX_BLOCK_BYTES = 1024**3
+_RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
+warnings.filterwarnings("ignore", category=rasterio.errors.NodataShadowWarning)
+
+
+def environment() -> Any:
+    """No sidecar files, and a bounded cache."""
+    return rasterio.Env(
+        GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR",
+        GDAL_PAM_ENABLED="NO",
+        GDAL_TIFF_INTERNAL_MASK="YES",
+        GDAL_CACHEMAX=256 * 1024**2,
+    )
+
+
+@contextmanager
+def open_geotiff(
+    source: Path | bytes, rendering: Rendering | None = None, *, trusted: bool = False
+) -> Iterator["GeoTiff"]:
+    """Open a TIFF. Only a `trusted` one's overviews are used: they can name any local file."""
+    options = {} if trusted else {"OVERVIEW_LEVEL": "NONE"}
+    try:
+        with environment(), ExitStack() as stack:
+            if isinstance(source, bytes):
+                source = stack.enter_context(rasterio.MemoryFile(source)).name
+            # The named driver keeps out a VRT that calls itself a TIFF.
+            dataset = stack.enter_context(rasterio.open(source, driver="GTiff", **options))
+            yield GeoTiff(dataset, rendering or Rendering())
+    except RasterioError as error:
+        raise UnreadableFileError("The TIFF is damaged or cut short.") from error
+
+
+class GeoTiff(Raster):
+    def __init__(self, dataset: Any, wanted: Rendering) -> None:
+        _check_limits(dataset)
+        self._dataset = dataset
+        self.height, self.width = dataset.shape
+        self.band_count, self.depth = dataset.count, dataset.dtypes[0]
+        if dataset.crs and not dataset.transform.is_identity:
+            self.georeference = Georeference(dataset.crs.to_wkt(), tuple(dataset.transform)[:6])
+        self._wanted = replace(wanted, bands=wanted.bands or _natural_bands(dataset))
+        bands = self._wanted.bands
+        if len(bands) not in (1, 3) or not all(1 <= band <= dataset.count for band in bands):
+            raise InvalidRequestError(f"Choose one or three bands, from 1 to {dataset.count}.")
+
+    @cached_property
+    def rendering(self) -> Rendering:  # type: ignore[override]
+        if self._wanted.ranges or self.depth == "uint8" or self._palette is not None:
+            return self._wanted
+        size = min(self.width, 1000), min(self.height, 1000)
+        samples, valid = self._samples(self.box, size, Resampling.nearest)
+        # A sensor's counts have no natural white, unlike a photograph saved in 16 bits.
+        ranges = display_range(samples[:, valid], stretch=bool(self.georeference))
+        return replace(self._wanted, ranges=ranges)
+
+    def read(self, box: Box, size: tuple[int, int] | None = None) -> Bytes:
+        averaged = size and self._palette is None
+        samples, valid = self._samples(
+            box, size or box[2:], Resampling.average if averaged else Resampling.nearest
+        )
+        planes = list(samples)
+        if self._palette is not None:
+            planes = [channel.take(samples[0], mode="clip") for channel in self._palette]
+        elif ranges := self.rendering.ranges:
+            planes = [to_bytes(plane, *ends) for plane, ends in zip(planes, ranges, strict=True)]
+        return cv2.merge([*(planes * 3)[:3], valid.view(np.uint8) * np.uint8(255)])
+
+    @cached_property
+    def _palette(self) -> Bytes | None:
+        if self._dataset.colorinterp[0] != ColorInterp.palette:
+            return None
+        return np.array(list(self._dataset.colormap(1).values()), np.uint8).T[:3]
+
+    def _samples(
+        self, box: Box, size: tuple[int, int], resampling: Resampling
+    ) -> tuple[NDArray[Any], Mask]:
+        dataset, bands = self._dataset, list(self._wanted.bands)
+        where = {"window": Window(*box), "out_shape": (len(bands), *size[::-1])}
+        samples = dataset.read(bands, resampling=resampling, **where)
+        valid = np.ones(samples.shape[1:], np.bool_)
+        flags = dataset.mask_flag_enums[bands[0] - 1]
+        if MaskFlags.nodata in flags and self.depth == "uint8":
+            valid = (samples != dataset.nodata).any(axis=0)  # Pure red is no hole in the data.
+        elif MaskFlags.nodata in flags:
+            valid = (samples != samples.dtype.type(dataset.nodata)).all(axis=0)
+        elif MaskFlags.all_valid not in flags:
+            valid = dataset.read_masks(bands[0], window=Window(*box), out_shape=size[::-1]) > 0
+        if samples.dtype.kind == "f":
+            valid &= np.isfinite(samples).all(axis=0)
+        return samples, valid
+
+
+def _natural_bands(dataset: Any) -> tuple[int, ...]:
+    if set(_RGB) <= set(dataset.colorinterp):
+        return tuple(dataset.colorinterp.index(colour) + 1 for colour in _RGB)
+    return (1, 2, 3) if dataset.count >= 3 else (1,)
+
+
+def _check_limits(dataset: Any) -> None:
+    if dataset.width * dataset.height > MAX_PIXELS or max(dataset.shape) > MAX_SIDE:
+        limit = f"{MAX_PIXELS // 10**9} gigapixels, or {MAX_SIDE:,} pixels a side"
+        raise UnreadableFileError(f"The image is larger than the limit of {limit}.")
+    if dataset.count > MAX_BANDS:
+        raise UnreadableFileError(f"The image has more than the limit of {MAX_BANDS} bands.")
+    if dataset.dtypes[0].startswith("complex"):
+        raise UnreadableFileError("The image holds complex numbers. Export their magnitude.")
+    block = np.prod(dataset.block_shapes[0]) * dataset.count * np.dtype(dataset.dtypes[0]).itemsize
+    if block > MAX_BLOCK_BYTES:
+        raise UnreadableFileError("The TIFF is one block of over 1 GB. Save it with tiles.")

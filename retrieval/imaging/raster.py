@@ -1,0 +1,64 @@
+"""Images that are read by region: any size, any bands, with their place on the Earth."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from retrieval.imaging.picture import Box, Picture
+from retrieval.texture.arrays import Bytes
+
+
+class Georeference(NamedTuple):
+    crs: str
+    """Well-known text, which also serves a system that has no EPSG code."""
+    transform: tuple[float, ...]
+    """a to f, where x = a column + b row + c and y = d column + e row + f."""
+
+
+@dataclass(frozen=True)
+class Rendering:
+    """How a raster's samples become colours. What is left empty is chosen from the file."""
+
+    bands: tuple[int, ...] = ()
+    """One band, or three for red, green and blue, numbered from 1."""
+    ranges: tuple[tuple[float, float], ...] = ()
+    """For each band, the samples that become black and white."""
+
+
+class Raster(ABC):
+    width: int
+    height: int
+    band_count: int = 3
+    depth: str = "uint8"
+    georeference: Georeference | None = None
+    rendering = Rendering()
+
+    @abstractmethod
+    def read(self, box: Box, size: tuple[int, int] | None = None) -> Bytes:
+        """A box as (H, W, 4) RGBA, averaged down to `size` (W, H). Alpha is 0 without data."""
+
+    @property
+    def box(self) -> Box:
+        return Box(0, 0, self.width, self.height)
+
+    def overview(self, longest: int) -> Bytes:
+        scale = min(1, longest / max(self.width, self.height))
+        return self.read(self.box, (math.ceil(self.width * scale), math.ceil(self.height * scale)))
+
+
+class PictureRaster(Raster):
+    """A decoded picture, held in memory."""
+
+    def __init__(self, picture: Picture) -> None:
+        self._picture = picture
+        self.height, self.width = picture.pixels.shape[:2]
+
+    def read(self, box: Box, size: tuple[int, int] | None = None) -> Bytes:
+        layers = cv2.cvtColor(self._picture.pixels[box.slices], cv2.COLOR_RGB2RGBA)
+        if self._picture.valid is not None:
+            layers[..., 3] = np.uint8(255) * self._picture.valid[box.slices]
+        return cv2.resize(layers, size, interpolation=cv2.INTER_AREA) if size else layers
