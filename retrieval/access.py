@@ -1,9 +1,19 @@
 """Who may see or change what. Fetching through these querysets is the permission check."""
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from retrieval.models import Collection, Evaluation, Image, Search
+from retrieval.models import (
+    ClassSet,
+    Collection,
+    Evaluation,
+    Export,
+    Image,
+    Partition,
+    Search,
+    Survey,
+    Upload,
+)
 
 
 def collections(user: User) -> QuerySet[Collection]:
@@ -22,6 +32,26 @@ def editable_images(user: User) -> QuerySet[Image]:
 
 def searches(user: User) -> QuerySet[Search]:
     return Search.objects.filter(owner=user, collection__in=collections(user))
+
+
+def uploads(user: User) -> QuerySet[Upload]:
+    return Upload.objects.filter(uploader=user, collection__in=collections(user))
+
+
+def partitions(user: User) -> QuerySet[Partition]:
+    return Partition.objects.filter(owner=user, image__collection__in=collections(user))
+
+
+def class_sets(user: User) -> QuerySet[ClassSet]:
+    return ClassSet.objects.filter(owner=user, collection__in=collections(user))
+
+
+def surveys(user: User) -> QuerySet[Survey]:
+    return Survey.objects.filter(owner=user, collection__in=collections(user))
+
+
+def exports(user: User) -> QuerySet[Export]:
+    return Export.objects.filter(Q(partition__in=partitions(user)) | Q(survey__in=surveys(user)))
 
 
 def evaluations(user: User) -> QuerySet[Evaluation]:

@@ -8,7 +8,16 @@ from celery import shared_task
 from celery.signals import worker_ready
 from django.conf import settings
 
-from retrieval.services import evaluations, feature_sets, queue, upkeep
+from retrieval.services import (
+    evaluations,
+    exports,
+    feature_sets,
+    preparations,
+    queue,
+    surveys,
+    upkeep,
+    uploads,
+)
 from retrieval.services import work as bulk
 
 SWEEP_SECONDS = 10
@@ -28,6 +37,12 @@ def evaluate() -> None:
 
 
 @shared_task
+def partition() -> None:
+    if exports.run_next() or surveys.measure_next() or preparations.run_next():
+        queue.wake_workers("partition")
+
+
+@shared_task
 def sweep() -> None:
     """Pick up the work whose message was lost or whose worker died."""
     if bulk.is_waiting():
@@ -35,6 +50,7 @@ def sweep() -> None:
             queue.wake_workers()
     if evaluations.waiting().exists():
         queue.wake_workers("evaluate")
+    queue.wake_workers("partition")
 
 
 @shared_task
@@ -46,6 +62,9 @@ def upgrade() -> None:
 @shared_task
 def tidy() -> None:
     upkeep.remove_unused_files()
+    preparations.remove_unused()
+    exports.remove_old()
+    uploads.remove_abandoned()
 
 
 @worker_ready.connect

@@ -1,7 +1,17 @@
 from django.contrib.auth import views as auth
 from django.urls import path
 
-from retrieval.views import accounts, collections, evaluations, images, searches
+from retrieval.views import (
+    accounts,
+    collections,
+    evaluations,
+    exports,
+    images,
+    partitions,
+    searches,
+    surveys,
+    uploads,
+)
 
 urlpatterns = [
     path("", collections.home, name="home"),
@@ -13,7 +23,9 @@ urlpatterns = [
     path("collections/<int:pk>/", collections.detail, name="collection"),
     path("collections/<int:pk>/grid/", collections.grid, name="collection-grid"),
     path("collections/<int:pk>/status/", collections.status, name="collection-status"),
-    path("collections/<int:pk>/upload/", collections.upload, name="upload"),
+    path("collections/<int:pk>/upload/", uploads.batch, name="upload"),
+    path("collections/<int:pk>/uploads/", uploads.begin, name="begin-upload"),
+    path("uploads/<uuid:pk>/", uploads.chunk, name="upload-chunk"),
     path("collections/<int:pk>/failed/retry/", collections.retry_failed, name="retry-failed"),
     path("collections/<int:pk>/failed/remove/", collections.remove_failed, name="remove-failed"),
     path("collections/<int:pk>/search/", searches.by_file, name="search-by-file"),
@@ -31,4 +43,28 @@ urlpatterns = [
     path("searches/<uuid:pk>/status/", searches.status, name="search-status"),
     path("searches/<uuid:pk>/tiles/<int:image_pk>/", searches.tiles, name="search-tiles"),
     path("searches/<uuid:pk>/again/", searches.again, name="search-again"),
+    path("images/<int:pk>/partitions/", partitions.start, name="new-partition"),
+    path("partitions/<uuid:pk>/", partitions.detail, name="partition"),
+    path("partitions/<uuid:pk>/plan/", partitions.change, name="change-partition"),
+    path("partitions/<uuid:pk>/cancel/", partitions.cancel, name="cancel-partition"),
+    path("partitions/<uuid:pk>/retry/", partitions.retry, name="retry-partition"),
+    path("partitions/<uuid:pk>/delete/", partitions.delete, name="delete-partition"),
+    path("partitions/<uuid:pk>/save/", surveys.save_classes, name="save-classes"),
+    path("partitions/<uuid:pk>/export/", exports.of_partition, name="export-partition"),
+    path(
+        "partitions/<uuid:pk>/<layer>/<int:level>/<int:column>/<int:row>",
+        partitions.tile,
+        name="tile",
+    ),
+    path("collections/<int:pk>/maps/", surveys.overview, name="maps"),
+    path("class-sets/<int:pk>/apply/", surveys.start, name="new-survey"),
+    path("class-sets/<int:pk>/delete/", surveys.delete_classes, name="delete-classes"),
+    path("surveys/<uuid:pk>/", surveys.detail, name="survey"),
+    path("surveys/<uuid:pk>/cancel/", surveys.cancel, name="cancel-survey"),
+    path("surveys/<uuid:pk>/retry/", surveys.retry, name="retry-survey"),
+    path("surveys/<uuid:pk>/delete/", surveys.delete, name="delete-survey"),
+    path("surveys/<uuid:pk>/areas.csv", surveys.spreadsheet, name="survey-csv"),
+    path("surveys/<uuid:pk>/export/", exports.of_survey, name="export-survey"),
+    path("exports/<uuid:pk>/", exports.status, name="export"),
+    path("exports/<uuid:pk>/file/", exports.download, name="export-file"),
 ]

@@ -16,6 +16,7 @@ hypothesis_settings.load_profile("quick")
 def own_files(settings, tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
     settings.INDEX_DIR = folder / "indexes"
+    settings.SCENE_DIR = folder / "scenes"
     settings.STORAGES = settings.STORAGES | {
         name: settings.STORAGES[name] | {"OPTIONS": {"location": folder / name}}
         for name in ("default", "derived")

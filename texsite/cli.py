@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-COMMANDS = ("serve", "ingest", "search", "describe", "evaluate", "worker")
+COMMANDS = ("serve", "ingest", "search", "describe", "partition", "evaluate", "worker")
 _MANAGE_SCHEMA = {"migrate", "makemigrations", "showmigrations"}
 
 

@@ -99,6 +99,7 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 INDEX_DIR = DATA_DIR / "indexes"
+SCENE_DIR = DATA_DIR / "scenes"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"
 STATIC_URL = "static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
@@ -132,7 +133,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_ROUTES = {"retrieval.tasks.work": {"queue": "bulk"}}
-CELERY_TASK_TIME_LIMIT = 3600
+CELERY_TASK_TIME_LIMIT = 3 * 3600
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

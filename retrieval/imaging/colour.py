@@ -28,7 +28,9 @@ def to_srgb(image: Image.Image) -> Image.Image:
     return image.convert("RGB") if image.mode == "CMYK" else image
 
 
-def display_range(samples: NDArray[np.generic], *, stretch: bool = False) -> tuple[tuple[float, float], ...]:
+def display_range(
+    samples: NDArray[np.generic], *, stretch: bool = False
+) -> tuple[tuple[float, float], ...]:
     """For (bands, N) valid samples of any depth, the values in each to show as black and white.
 
     Data that fills a fair part of a usual range (0-1, or 8 to 16 bits) keeps its contrast, and so
@@ -41,7 +43,12 @@ def display_range(samples: NDArray[np.generic], *, stretch: bool = False) -> tup
     lows, highs = np.percentile(values, (1, 99) if stretch else (0.1, 99.9), axis=1)
     nominal = next((top for top in _NOMINAL_RANGES if values.max() <= top), None)
     span = highs.max() - lows.min()
-    if not stretch and nominal and values.min() >= 0 and (span >= nominal / 3 or not np.ptp(values)):
+    if (
+        not stretch
+        and nominal
+        and values.min() >= 0
+        and (span >= nominal / 3 or not np.ptp(values))
+    ):
         return ((0.0, float(nominal)),) * len(samples)
     sparse = lows == highs
     lows, highs = np.where(sparse, (values.min(axis=1), values.max(axis=1)), (lows, highs))

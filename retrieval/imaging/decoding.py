@@ -45,6 +45,12 @@ def read_header(source: Source) -> Header:
         return Header(str(image.format), *_upright_size(image))
 
 
+def read_band_count(source: Source) -> int:
+    """How many bands of a TIFF there are to choose from. 0 for an ordinary picture."""
+    with _opened(source) as image:
+        return image.band_count if isinstance(image, Raster) else 0
+
+
 def read_picture(source: Source, *, side: int = WORKING_SIDE, crop: Box | None = None) -> Picture:
     """Decode an image, or a box of it, shrunk until its shorter side is at most `side`."""
     with _opened(source) as image:
@@ -67,6 +73,8 @@ def open_raster(source: Source, rendering: Rendering | None = None) -> Iterator[
     with _opened(source, rendering) as image:
         if isinstance(image, Raster):
             raster = image
+        elif rendering and rendering.bands:
+            raise InvalidRequestError("Bands can be chosen only in a TIFF.")
         else:
             raster = PictureRaster(_to_picture(_decode(image, Box(0, 0, *_upright_size(image)), 1)))
             image.close()
@@ -119,11 +127,13 @@ def _needs_gdal(file: IO[bytes], rendering: Rendering | None) -> bool:
     except (UnidentifiedImageError, Image.DecompressionBombError):
         return True
     tags = cast(TiffImagePlugin.TiffImageFile, image).tag_v2
+    samples = tags.get(TiffImagePlugin.SAMPLESPERPIXEL, 1)
     depths = tags.get(TiffImagePlugin.BITSPERSAMPLE, (1,))
     return bool(
         (rendering and rendering.bands)
         or _GEOGRAPHIC_TAGS & set(tags)
-        or (tags.get(TiffImagePlugin.SAMPLESPERPIXEL, 1) > 1 and depths[0] > 8)
+        or (samples > 1 and depths[0] > 8)
+        or samples > len(image.getbands())
         or image.width * image.height > _LARGE
     )
 

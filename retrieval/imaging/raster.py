@@ -1,6 +1,5 @@
 """Images that are read by region: any size, any bands, with their place on the Earth."""
 
-import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from retrieval.errors import InvalidRequestError
 from retrieval.imaging.picture import Box, Picture
 from retrieval.texture.arrays import Bytes
 
@@ -45,9 +45,10 @@ class Raster(ABC):
     def box(self) -> Box:
         return Box(0, 0, self.width, self.height)
 
-    def overview(self, longest: int) -> Bytes:
-        scale = min(1, longest / max(self.width, self.height))
-        return self.read(self.box, (math.ceil(self.width * scale), math.ceil(self.height * scale)))
+
+def check_inside(x: int, y: int, width: int, height: int) -> None:
+    if not (0 <= x < width and 0 <= y < height):
+        raise InvalidRequestError(f"{x},{y} is outside the {width} x {height} image.")
 
 
 class PictureRaster(Raster):

@@ -68,9 +68,9 @@ def positive(text: str) -> int:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str, unit: str = " images") -> Iterator[Callable[[int, int], None]]:
     """A function that shows `done` of `total` on a terminal, once the work proves long."""
-    with tqdm(desc=label, unit=" images", disable=None, delay=0.5, leave=False) as bar:
+    with tqdm(desc=label, unit=unit, disable=None, delay=0.5, leave=False) as bar:
 
         def show(done: int, total: int) -> None:
             bar.total = total

@@ -35,22 +35,31 @@ def missing_extra() -> str | None:
 
 def describe(pictures: Sequence[Picture]) -> Floats:
     """(N, 768): each picture's class token, then the mean of its valid patches' tokens."""
-    with _loading:
-        model = _model()
-    import torch
-
     side = SIDE // PATCH
     weights = np.ones((len(pictures), side, side), np.float32)
     for row, picture in enumerate(pictures):
         if (valid := picture.trimmed().weights(side, side)) is not None:
             weights[row] = valid
     weights = weights.reshape(len(pictures), 1, -1)
-    with torch.inference_mode():
-        batch = torch.from_numpy(model_input(pictures, SIDE)).to(model.device, model.dtype)
-        output = model(batch, output_hidden_states=True)
-        patches = model.layernorm(output.hidden_states[POOLED_LAYER])[:, 1:].float().cpu().numpy()
-        token = output.pooler_output.float().cpu().numpy()
+    token, patches = _tokens(pictures, SIDE)
     return np.hstack([token, (weights @ patches)[:, 0] / weights.sum(axis=2)])
+
+
+def patch_tokens(picture: Picture, count: int) -> Floats:
+    """A square picture as (count, count, 384) tokens."""
+    return _tokens([picture], count * PATCH)[1].reshape(count, count, WIDTH)
+
+
+def _tokens(pictures: Sequence[Picture], side: int) -> tuple[Floats, Floats]:
+    with _loading:
+        model = _model()
+    import torch
+
+    with torch.inference_mode():
+        batch = torch.from_numpy(model_input(pictures, side)).to(model.device, model.dtype)
+        output = model(batch, output_hidden_states=True)
+        patches = model.layernorm(output.hidden_states[POOLED_LAYER])[:, 1:]
+        return output.pooler_output.float().cpu().numpy(), patches.float().cpu().numpy()
 
 
 def model_input(pictures: Sequence[Picture], side: int) -> Floats:

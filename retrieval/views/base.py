@@ -1,8 +1,11 @@
 """What the views share."""
 
+from typing import TypeVar
+
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
 from django.http import FileResponse, Http404, HttpRequest
+from django.http.response import HttpResponseBase
 from django.utils.cache import patch_cache_control
 from django_htmx.middleware import HtmxDetails
 
@@ -11,6 +14,7 @@ from retrieval.models import Original
 from retrieval.services.renditions import Rendition
 
 PAGE_SIZE = 60
+Response = TypeVar("Response", bound=HttpResponseBase)
 
 
 class Request(HttpRequest):
@@ -30,8 +34,12 @@ def whole_number(request: HttpRequest, name: str) -> int:
 
 def picture_response(rendition: Rendition, original: Original) -> FileResponse:
     try:
-        response = FileResponse(rendition.open(original), content_type="image/jpeg")
+        return cached(FileResponse(rendition.open(original), content_type="image/jpeg"))
     except UnreadableFileError as error:
         raise Http404 from error
+
+
+def cached(response: Response) -> Response:
+    """For a picture whose URL changes whenever it does."""
     patch_cache_control(response, private=True, max_age=24 * 3600, immutable=True)
     return response

@@ -1,19 +1,18 @@
-from itertools import chain
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import BadRequest, PermissionDenied
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from retrieval import access
-from retrieval.imaging.files import MAX_BYTES, Entry, unpack
+from retrieval.imaging.files import MAX_BYTES
 from retrieval.methods import METHODS
 from retrieval.models import Collection, Image
-from retrieval.services import collections, demo, feature_sets, images, intake
+from retrieval.services import collections, demo, feature_sets, images
 from retrieval.views.base import PAGE_SIZE, Request, whole_number
 from retrieval.views.forms import CollectionForm
 
@@ -69,19 +68,6 @@ def status(request: Request, pk: int) -> HttpResponse:
         return HttpResponse(status=204)
     response = render(request, "collections/_status.html", context)
     return trigger_client_event(response, "collection-changed")
-
-
-@require_POST
-def upload(request: Request, pk: int) -> HttpResponse:
-    collection = _collection(request, pk)
-    files = request.FILES.getlist("files")
-    # Django strips the folders from a file's own name.
-    paths = request.POST.getlist("paths") or [str(file.name) for file in files]
-    if len(paths) != len(files):
-        raise BadRequest("Each file needs one path")
-    entries = (unpack(Entry(path, file.open)) for path, file in zip(paths, files, strict=True))
-    receipt = intake.add_files(collection, chain.from_iterable(entries), request.user)
-    return JsonResponse(receipt.summary())
 
 
 @require_POST

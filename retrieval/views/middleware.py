@@ -34,6 +34,8 @@ class DomainErrorMiddleware(MiddlewareMixin):
             return None
         if not request.accepts("text/html"):
             return JsonResponse({"error": str(error)}, status=400)
+        if "HX-Request" in request.headers and request.method == "POST":
+            return render(request, "partials/refusal.html", {"reason": str(error)})
         back = request.headers.get("Referer", "")
         if request.method == "POST" and url_has_allowed_host_and_scheme(back, request.get_host()):
             messages.error(request, str(error))

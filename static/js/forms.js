@@ -2,6 +2,7 @@
 
 export function watchForms() {
   document.addEventListener("submit", (event) => {
+    if (event.defaultPrevented) return;
     const control = event.submitter ?? event.target;
     const question = control.dataset.confirm;
     if (control.ariaBusy === "true" || (question && !confirm(question))) event.preventDefault();
@@ -15,6 +16,7 @@ export function watchForms() {
   document.addEventListener("htmx:load", (event) => {
     const button = event.target.querySelector?.("[data-press-on-arrival]");
     if (button) submitInPlace(button);
+    event.target.querySelector?.("[data-follow-on-arrival]")?.click();
   });
 
   // The back button restores a page as it was left: mid-submission.

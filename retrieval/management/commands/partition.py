@@ -1,0 +1,95 @@
+from argparse import ArgumentParser, ArgumentTypeError
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError
+
+from retrieval.imaging import open_raster
+from retrieval.imaging.raster import Rendering, check_inside
+from retrieval.management.base import TexsiteCommand, add_json_option, positive, progress_bar
+from retrieval.partition import exports, preparing
+from retrieval.partition.clustering import MOST_CLASSES
+from retrieval.partition.plans import Click, Plan
+from retrieval.partition.results import Result, solve
+
+
+def numbers(text: str) -> tuple[int, ...]:
+    if not all(part.strip().isdecimal() for part in text.split(",")):
+        raise ArgumentTypeError("expected whole numbers separated by commas")
+    return tuple(map(int, text.split(",")))
+
+
+def place(text: str) -> tuple[int, ...]:
+    if len(found := numbers(text)) != 2:
+        raise ArgumentTypeError("expected X,Y in pixels from the top left, such as 640,480")
+    return found
+
+
+class Command(TexsiteCommand):
+    help = "Select what looks like some places in an image, or cluster it, and write a map."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("image", type=Path, metavar="IMAGE")
+        goal = parser.add_mutually_exclusive_group(required=True)
+        goal.add_argument("--at", type=place, action="append", metavar="X,Y", help="an example")
+        goal.add_argument("--clusters", type=positive, metavar="K", help="cluster into K classes")
+        add("--not-at", type=place, action="append", default=[], metavar="X,Y")
+        add("--tightness", type=float, default=0.0, help="from -1, loose, to 1")
+        add("--method", choices=preparing.METHODS, default="texture")
+        add("--tile", type=positive, metavar="N", help="radon-gabor's tile size; default: 128")
+        add("--bands", type=numbers, default=(), metavar="R,G,B", help="of a TIFF, from 1")
+        add("--min-patch", type=positive, default=exports.DEFAULT_MIN_PATCH, metavar="PIXELS")
+        add("--out", type=Path, required=True, metavar="FILE", help=".png, .tif, .geojson or .gpkg")
+        add_json_option(parser)
+
+    def handle(self, *args: Any, image: Path, out: Path, **options: Any) -> None:
+        plan, ending = _plan(options), exports.format_of(out)
+        if out.exists() and image.exists() and out.samefile(image):
+            raise CommandError("--out would overwrite the image.")
+        if not out.parent.is_dir():
+            raise CommandError(f"There is no folder {out.parent}.")
+        with (
+            TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder,
+            TemporaryDirectory(dir=out.parent) as drafts,
+        ):
+            with (
+                open_raster(image, Rendering(options["bands"])) as raster,
+                progress_bar("Preparing", "%") as show,
+            ):
+                for click in plan.clicks:
+                    check_inside(click.x, click.y, raster.width, raster.height)
+                scene = preparing.prepare(
+                    raster,
+                    Path(folder),
+                    options["method"],
+                    options["tile"],
+                    lambda s: show(int(100 * s), 100),
+                )
+            result, draft = solve(scene, plan), Path(drafts, f"partition.{ending}")
+            exports.export(result, draft, image.name, options["min_patch"])
+            draft.replace(out)
+            self._report(result, out, as_json=options["json"])
+
+    def _report(self, result: Result, out: Path, *, as_json: bool) -> None:
+        if as_json:
+            self.write_json({"out": str(out), "classes": list(map(asdict, result.legend))})
+            return
+        for entry in result.legend:
+            area = "" if entry.hectares is None else f"  {entry.hectares:,.2f} ha"
+            self.stdout.write(f"{entry.name:<10} {entry.share:>6.1%}{area}")
+        self.stdout.write(f"Wrote {out}")
+
+
+def _plan(options: dict[str, Any]) -> Plan:
+    if count := options["clusters"]:
+        if count > MOST_CLASSES or options["not_at"]:
+            raise CommandError(f"--clusters takes 1 to {MOST_CLASSES} classes, and no --not-at.")
+        return Plan("cluster", count=count)
+    if not -1 <= options["tightness"] <= 1:
+        raise CommandError("--tightness must be between -1 and 1.")
+    clicks = [Click(x, y, v) for v, key in ((1, "at"), (0, "not_at")) for x, y in options[key]]
+    return Plan("select", tuple(clicks), options["tightness"])

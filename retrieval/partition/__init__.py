@@ -1,0 +1,1 @@
+"""Dividing a raster into classes: by clicks, by clustering, or by classes saved from others."""

@@ -1,0 +1,133 @@
+"""Colour and texture on fine cells, and which cell each pixel belongs to.
+
+Every filter here has a short, finite reach and ignores pixels without data. So a block that is read
+with `MARGIN` around it gives what the whole raster would, and blocks leave no seams.
+"""
+
+import cv2
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from retrieval.texture.arrays import Bytes, Floats
+
+FINEST = 8
+MOST_CELLS = 2_000_000
+MARGIN = 64
+FINE = 7
+"""How many of a cell's features describe the cell itself. The rest describe its surroundings."""
+BLUR_MARGIN = 2
+Owners = NDArray[np.int32]
+
+
+def cell_size(width: int, height: int) -> int:
+    """8 pixels, doubled as often as it takes for a click to be answered at once."""
+    size = FINEST
+    while width * height > MOST_CELLS * size**2:
+        size *= 2
+    return size
+
+
+def summarise(layers: Bytes, cell: int) -> Floats:
+    """Each cell's valid share, mean RGB, and contrast in four octaves: (8, rows, columns)."""
+    grid = layers.shape[1] // cell, layers.shape[0] // cell
+    valid = (layers[..., 3] > 0).astype(np.float32)
+    share = _shrunk(valid, grid)
+    rgb = _shrunk(cv2.cvtColor(layers, cv2.COLOR_RGBA2mRGBA).astype(np.float32), grid)[..., :3]
+    light = cv2.cvtColor(layers, cv2.COLOR_RGBA2GRAY) * valid
+    sums = list(cv2.split(rgb))
+    for _ in range(4):
+        smooth = _blurred(light) / (_blurred(valid) + 1e-9) * valid
+        sums.append(_shrunk(cv2.absdiff(light, smooth), grid))
+        half = light.shape[1] // 2, light.shape[0] // 2
+        light, valid = _shrunk(smooth, half), _shrunk(valid, half)
+    return np.array([share, *(total / (share + 1e-9) for total in sums)])
+
+
+def features(summary: Floats) -> Floats:
+    """(14, rows, columns) in fixed units, so that they mean the same in every raster."""
+    rgb = np.dstack(list(summary[1:4])) / np.float32(255)
+    lightness, *tints = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab))
+    tone = ((lightness + 3) / 103) ** 0.7 / 0.7
+    planes = [
+        3 * tone,
+        *(0.5 * np.arcsinh(tint / 4) for tint in tints),
+        *(
+            weight * np.log(c + 0.5)
+            for weight, c in zip((1, 1, 0.2, 0.2), summary[4:], strict=True)
+        ),
+    ]
+    near, far = Smoother(tone, summary[0], 2, 0.005), Smoother(tone, summary[0], 5, 0.05)
+    return np.array([smooth(plane) for smooth in (near, far) for plane in planes], np.float32)
+
+
+class Smoother:
+    """He's guided filter, weighted: it averages over a radius but not across the guide's edges."""
+
+    def __init__(self, guide: Floats, weights: Floats, radius: int, flatness: float) -> None:
+        self._guide, self._box = guide, (2 * radius + 1,) * 2
+        self._weights, self._total = weights, 1 / (cv2.blur(weights, self._box) + np.float32(1e-6))
+        self._mean = self._average(guide)
+        self._gain = 1 / (self._average(guide * guide) - self._mean**2 + np.float32(flatness))
+
+    def __call__(self, values: Floats) -> Floats:
+        mean = self._average(values)
+        slope = (self._average(self._guide * values) - self._mean * mean) * self._gain
+        return self._average(slope) * self._guide + self._average(mean - slope * self._mean)
+
+    def _average(self, values: Floats) -> Floats:
+        return cv2.blur(values * self._weights, self._box) * self._total
+
+
+def owners(layers: Bytes, left: int, top: int, step: int, cell: int, summary: Floats) -> Owners:
+    """Each pixel's cell, as a flat index, or -1 without data.
+
+    A pixel joins whichever of the four nearest cells it is most like, which makes boundaries follow
+    the image's edges. `layers` has a `BLUR_MARGIN`. Inside that it starts at `left`, `top`, and
+    each of its pixels is `step` of the raster's.
+    """
+    inner = np.s_[BLUR_MARGIN:-BLUR_MARGIN, BLUR_MARGIN:-BLUR_MARGIN]
+    smooth = cv2.GaussianBlur(cv2.cvtColor(layers, cv2.COLOR_RGBA2mRGBA), (5, 5), 1.2)
+    return _nearest_cells(smooth[inner], layers[inner], left, top, step, cell, summary)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _nearest_cells(
+    smooth: Bytes, layers: Bytes, left: int, top: int, step: int, cell: int, summary: Floats
+) -> Owners:
+    height, width = smooth.shape[:2]
+    rows, columns = summary.shape[1:]
+    found = np.full((height, width), -1, np.int32)
+    pull, one = np.float32(3000), np.float32(1)  # A cell's width counts as 55 grey levels.
+    across = (((left + np.arange(width) + 0.5) * step) / cell - 0.5).astype(np.float32)
+    for y in range(height):
+        down = np.float32((top + y + 0.5) * step / cell - 0.5)
+        first_row = int(down + one) - 1
+        for x in range(width):
+            if not layers[y, x, 3]:
+                continue
+            gain = np.float32(255) / np.float32(smooth[y, x, 3])
+            red, green, blue = (
+                gain * smooth[y, x, 0],
+                gain * smooth[y, x, 1],
+                gain * smooth[y, x, 2],
+            )
+            first_column, least, best = int(across[x] + one) - 1, np.float32(1e30), -1
+            for row in range(max(first_row, 0), min(first_row + 2, rows)):
+                for column in range(max(first_column, 0), min(first_column + 2, columns)):
+                    r, g = red - summary[1, row, column], green - summary[2, row, column]
+                    b = blue - summary[3, row, column]
+                    v, h = down - np.float32(row), across[x] - np.float32(column)
+                    cost = r * r + g * g + b * b + pull * (v * v + h * h)
+                    if cost < least and summary[0, row, column] > 0:
+                        least, best = cost, row * columns + column
+            found[y, x] = best
+    return found
+
+
+def _blurred(image: Floats) -> Floats:
+    return cv2.GaussianBlur(image, (5, 5), 1)
+
+
+def _shrunk(image: Floats, size: tuple[int, int]) -> Floats:
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)

@@ -1,0 +1,87 @@
+"""Deep-zoom tiles of a scene and of a result. Both use one grid, so they stay registered."""
+
+from io import BytesIO
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image, ImageColor
+
+from retrieval.errors import InvalidRequestError
+from retrieval.imaging import Box
+from retrieval.partition.results import NO_DATA, Result
+from retrieval.partition.scene import PAPER, Scene
+from retrieval.partition.working_copy import TILE, Level, level_count, level_size
+from retrieval.texture.arrays import Bytes, Mask
+
+_SHADES, _OUTLINE, _GRID = 250, 253, 254
+
+
+def image_tile(scene: Scene, level: int, column: int, row: int) -> tuple[bytes, str]:
+    """A tile and its media type: JPEG, or PNG where it needs transparency."""
+    box = _box(scene, level, column, row)
+    with Level(scene.folder, level) as source:
+        layers = source.read(box)
+    if layers[..., 3].all():
+        return _encoded(Image.fromarray(layers).convert("RGB"), "JPEG", quality=88), "image/jpeg"
+    return _encoded(Image.fromarray(layers), "PNG", compress_level=1), "image/png"
+
+
+def overlay_tile(result: Result, level: int, column: int, row: int, *, heat: bool = False) -> bytes:
+    """The classes as a PNG or, for a selection with `heat`, every cell's likeness."""
+    scene, box = result.scene, _box(result.scene, level, column, row)
+    with Level(scene.folder, level) as source:
+        owners = scene.owners(source, box, level)
+    labels = result.lookup.take(owners)
+    indices, palette = labels.copy(), class_palette(result)
+    if heat and result.margins is not None:
+        shades = ((result.margins.take(owners) + 1) * (_SHADES / 2)).clip(0, _SHADES)
+        indices, palette = np.where(owners < 0, NO_DATA, shades.astype(np.uint8)), _heat_palette()
+    if max(result.styles) < _OUTLINE:
+        palette[_OUTLINE], palette[_GRID] = (255, 255, 255, 255), (0, 0, 0, 200)
+        if scene.method == PAPER and scene.cell >= 6 * 2**level:
+            lines = [
+                np.arange(s.start, s.stop) * 2**level % scene.cell < 2**level for s in box.slices
+            ]
+            indices[(lines[0][:, None] | lines[1]) & (owners >= 0)] = _GRID
+        if result.margins is not None:
+            indices[_rim(labels == 1)] = _OUTLINE
+    picture = Image.fromarray(indices)
+    picture.putpalette(palette.tobytes(), "RGBA")
+    return _encoded(picture, "PNG", compress_level=1)
+
+
+def class_palette(result: Result) -> Bytes:
+    """(256, 4): each class's colour. All else is transparent."""
+    palette = np.zeros((256, 4), np.uint8)
+    for number, style in result.styles.items():
+        palette[number] = (*ImageColor.getrgb(style.colour), 255)
+    return palette
+
+
+def _heat_palette() -> Bytes:
+    ramp = np.linspace(0, 255, _SHADES + 1).astype(np.uint8)
+    palette = np.zeros((256, 4), np.uint8)
+    palette[: _SHADES + 1, :3] = cv2.applyColorMap(ramp, cv2.COLORMAP_INFERNO).reshape(-1, 3)[
+        :, ::-1
+    ]
+    palette[: _SHADES + 1, 3] = 255
+    return palette
+
+
+def _rim(region: Mask) -> Mask:
+    return region & (cv2.erode(region.view(np.uint8), np.ones((3, 3), np.uint8)) == 0)
+
+
+def _box(scene: Scene, level: int, column: int, row: int) -> Box:
+    if level < level_count(scene.width, scene.height):
+        width, height = level_size(scene.width, scene.height, level)
+        x, y = column * TILE, row * TILE
+        if x < width and y < height:
+            return Box(x, y, min(TILE, width - x), min(TILE, height - y))
+    raise InvalidRequestError("There is no such tile.")
+
+
+def _encoded(image: Image.Image, format: str, **options: Any) -> bytes:
+    image.save(file := BytesIO(), format, **options)
+    return file.getvalue()

@@ -1,0 +1,87 @@
+"""True sizes on the ground. A map's own units would mislead: Web Mercator's double at 60°."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from rasterio import Affine, warp
+from rasterio._err import CPLE_BaseError
+from rasterio.crs import CRS
+
+from retrieval.imaging.raster import Georeference
+from retrieval.texture.arrays import Floats
+
+_LATTICE = 33
+
+
+class Ground:
+    def __init__(self, georeference: Georeference, width: int, height: int) -> None:
+        self.crs, self.transform = CRS.from_wkt(georeference.crs), Affine(*georeference.transform)
+        self.width, self.height = width, height
+
+    @property
+    def is_on_earth(self) -> bool:
+        """False for a site's own grid, which has metres but no longitude."""
+        return bool(self.crs.is_geographic or self.crs.is_projected)
+
+    def to_map(self, points: Floats) -> Floats:
+        """(N, 2) pixel positions in the raster's coordinate system."""
+        a, b, c, d, e, f = self.transform[:6]
+        return points @ np.array([[a, d], [b, e]]) + (c, f)
+
+    def to_equal_area(self, points: Floats) -> Floats:
+        """(N, 2) pixel positions on a plane whose areas are square metres of ground."""
+        on_map = self.to_map(points)
+        return reproject(on_map, self.crs, self._equal_area) if self.is_on_earth else on_map
+
+    def pixel_areas(self, columns: Floats, rows: Floats) -> Floats:
+        """The square metres that one pixel covers at each of these positions: (rows, columns)."""
+        xs, ys = (
+            np.linspace(0.5, self.width - 0.5, _LATTICE),
+            np.linspace(0.5, self.height - 0.5, _LATTICE),
+        )
+        points = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+        across, down = (
+            self.to_equal_area(points + step) - self.to_equal_area(points - step)
+            for step in ([0.25, 0], [0, 0.25])
+        )
+        areas = 4 * np.abs(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0])
+        lattice = np.nan_to_num(areas, posinf=0).reshape(_LATTICE, _LATTICE)
+        return _interpolation(rows, ys) @ lattice @ _interpolation(columns, xs).T
+
+    def metres_per_pixel(self) -> float:
+        """Along a row, at the centre."""
+        ends = self.to_map(np.add([[0, 0], [1, 0]], (self.width / 2, self.height / 2)))
+        if self.is_on_earth:
+            lon, lat = self._centre
+            ends = reproject(ends, self.crs, f"+proj=aeqd +lon_0={lon} +lat_0={lat} +datum=WGS84")
+        return float(np.linalg.norm(ends[1] - ends[0]))
+
+    @property
+    def name(self) -> str:
+        return self.crs.to_wkt().split('"')[1]
+
+    @cached_property
+    def _centre(self) -> Sequence[float]:
+        centre = self.to_map(np.array([[self.width / 2, self.height / 2]]))
+        return np.nan_to_num(reproject(centre, self.crs, "EPSG:4326")[0]).tolist()
+
+    @cached_property
+    def _equal_area(self) -> Any:
+        return CRS.from_string(f"+proj=cea +lon_0={self._centre[0]} +datum=WGS84")
+
+
+def reproject(points: Floats, source: Any, target: Any) -> Floats:
+    """(N, 2) points in another system. One that lies off the Earth becomes NaN."""
+    try:
+        moved = np.transpose(warp.transform(source, target, *points.T))
+    except CPLE_BaseError:
+        if len(points) == 1:
+            return np.full((1, 2), np.nan)
+        return np.vstack([reproject(half, source, target) for half in np.array_split(points, 2)])
+    return np.where(np.isfinite(moved), moved, np.nan)
+
+
+def _interpolation(positions: Floats, knots: Floats) -> Floats:
+    return np.transpose([np.interp(positions, knots, row) for row in np.eye(len(knots))])

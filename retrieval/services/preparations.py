@@ -1,0 +1,127 @@
+"""Making originals ready for partitioning, and opening what was made."""
+
+import hashlib
+import shutil
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from retrieval.errors import InvalidRequestError
+from retrieval.imaging import open_raster, read_band_count
+from retrieval.imaging.raster import Rendering
+from retrieval.models import Original, Preparation, Task
+from retrieval.partition import preparing
+from retrieval.partition.scene import PAPER, Scene
+from retrieval.services import long_tasks, originals
+
+
+class Recipe(msgspec.Struct, frozen=True):
+    method: str = "texture"
+    tile: int | None = None
+    rendering: Rendering = Rendering()
+    depth: str = ""
+    """The sample type that the rendering's ranges are meant for."""
+
+
+class NotPreparedError(InvalidRequestError):
+    pass
+
+
+def band_count(original: Original) -> int:
+    """How many bands there are to choose from. 0 for an ordinary picture."""
+    if original.format != "TIFF":
+        return 0
+    with originals.open_original(original) as file:
+        return read_band_count(file)
+
+
+def request(original: Original, recipe: Recipe) -> Preparation:
+    """The preparation of an original by a recipe, started if it is not ready or under way."""
+    if recipe.method == PAPER and recipe.tile is None:
+        recipe = msgspec.structs.replace(recipe, tile=preparing.DEFAULT_TILE)
+    key = hashlib.sha256(original.sha256.encode() + msgspec.json.encode(recipe)).hexdigest()[:32]
+    preparation, _ = Preparation.objects.get_or_create(
+        key=key, defaults={"original": original, "recipe": msgspec.to_builtins(recipe)}
+    )
+    stopped = Preparation.objects.filter(pk=preparation.pk).exclude(state=Task.State.READY)
+    long_tasks.restart(stopped)
+    return preparation
+
+
+def cancel(preparations: QuerySet[Preparation]) -> None:
+    preparations.filter(state=Task.State.WAITING).update(state=Task.State.CANCELLED)
+
+
+def retry(preparations: QuerySet[Preparation]) -> None:
+    long_tasks.restart(preparations.exclude(state=Task.State.READY))
+
+
+def scene(preparation: Preparation) -> Scene:
+    """The prepared scene. If its files have gone, it is prepared again."""
+    folder = _folder(preparation.key)
+    if preparation.state == Task.State.READY:
+        if (folder / "scene.json").exists():
+            return _opened(folder)
+        long_tasks.restart(Preparation.objects.filter(pk=preparation.pk))
+        preparation.refresh_from_db()
+    raise NotPreparedError("The image is not prepared yet. Reload the page.")
+
+
+def settled_recipe(preparation: Preparation) -> Recipe:
+    """The recipe with the bands and stretch that were used, for other rasters to share."""
+    return msgspec.json.decode(
+        (scene(preparation).folder / "recipe.json").read_bytes(), type=Recipe
+    )
+
+
+def run_next() -> bool:
+    # Newest first, so that someone who is waiting goes before the rest of a survey.
+    return long_tasks.run_next(Preparation.objects.order_by("-pk"), _prepare)
+
+
+def remove_unused() -> None:
+    folders = list(settings.SCENE_DIR.glob("*"))
+    old = timezone.now() - originals.GRACE
+    Preparation.objects.filter(partitions=None, created_at__lt=old).delete()
+    names = {_folder(key).name for key in Preparation.objects.values_list("key", flat=True)}
+    for folder in folders:
+        is_draft = folder.name.startswith("draft") and folder.stat().st_mtime > old.timestamp()
+        if folder.name not in names and not is_draft:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _folder(key: str) -> Path:
+    return settings.SCENE_DIR / f"{key}-{preparing.VERSION}"
+
+
+@lru_cache(maxsize=6)
+def _opened(folder: Path) -> Scene:
+    return Scene.open(folder)
+
+
+def _prepare(preparation: Preparation, progress: long_tasks.Progress) -> None:
+    recipe = msgspec.convert(preparation.recipe, Recipe)
+    settings.SCENE_DIR.mkdir(exist_ok=True)
+    with (
+        TemporaryDirectory(dir=settings.SCENE_DIR, prefix="draft") as scratch,
+        originals.open_original(preparation.original) as file,
+        open_raster(file, recipe.rendering) as raster,
+    ):
+        if recipe.depth not in ("", raster.depth):
+            raise InvalidRequestError(
+                f"Its samples are {raster.depth}, and the examples came from {recipe.depth}."
+            )
+        (draft := Path(scratch, "scene")).mkdir()
+        preparing.prepare(raster, draft, recipe.method, recipe.tile, progress)
+        # An ordinary 8-bit picture keeps an empty rendering, which suits any format.
+        plain = not raster.rendering.ranges and not recipe.rendering.bands
+        rendering = Rendering() if plain else raster.rendering
+        settled = Recipe(recipe.method, recipe.tile, rendering, raster.depth)
+        (draft / "recipe.json").write_bytes(msgspec.json.encode(settled))
+        shutil.rmtree(_folder(preparation.key), ignore_errors=True)
+        draft.rename(_folder(preparation.key))

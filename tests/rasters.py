@@ -1,0 +1,29 @@
+"""Rasters to test with: forest on the left, sand on the right, and a square of water in the sand."""
+
+import numpy as np
+import rasterio
+from rasterio import Affine
+
+UTM = {"crs": "EPSG:32633", "transform": Affine(2, 0, 500_000, 0, -2, 5_000_000)}
+WIDTH, HEIGHT = 603, 410
+SHORE = 251
+FOREST, SAND, WATER = (60, 200), (320, 60), (450, 250)
+LAKE = np.s_[203:301, 397:502]
+
+
+def landscape(seed=0, shore=SHORE):
+    """(H, W, 3). No boundary lies on the cells' grid, and the size is no multiple of it."""
+    random = np.random.default_rng(seed)
+    pixels = (210, 190, 140) + random.normal(0, 3, (HEIGHT, WIDTH, 1))
+    pixels[:, :shore] = (50, 100, 45) + random.normal(0, 16, (HEIGHT, shore, 1))
+    pixels[LAKE] = (30, 60, 130)
+    return pixels.clip(1, 255).astype(np.uint8)
+
+
+def geotiff(pixels, **profile):
+    height, width, count = pixels.shape
+    shape = {"height": height, "width": width, "count": count, "dtype": pixels.dtype}
+    with rasterio.MemoryFile() as file:
+        with file.open(driver="GTiff", **shape, **UTM | profile) as dataset:
+            dataset.write(pixels.transpose(2, 0, 1))
+        return file.read()
