@@ -3,21 +3,18 @@
 The images are 256-pixel cuts of the demo's generated surfaces, with random tints.
 """
 
-import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from io import BytesIO
 from pathlib import Path
-from shutil import which
 from typing import Any
 
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from benchmarks.report import race, table
-from benchmarks.site import Site, new_site
+from benchmarks.site import Site, new_site, signed_in
 from retrieval.demo import material_files
 from retrieval.demo.paint import to_jpeg
 from retrieval.imaging import read_picture
@@ -36,22 +33,6 @@ def write_images(folder: Path, count: int) -> list[Path]:
     return sorted(folder.iterdir())
 
 
-@contextmanager
-def signed_in(site: Site) -> Iterator[tuple[Page, str]]:
-    with site.start("serve", "--port", 0) as server, sync_playwright() as playwright:
-        try:
-            link = next(line.strip() for line in server.stdout or [] if "/welcome/" in line)
-            page = playwright.chromium.launch(executable_path=which("chromium")).new_page()
-            page.goto(link)
-            for field, text in (("username", "admin"), ("password1", link), ("password2", link)):
-                page.fill(f"[name={field}]", text[-20:])
-            page.get_by_role("button").click()
-            page.get_by_role("link", name="New collection").wait_for()
-            yield page, re.sub("welcome/.*", "", link)
-        finally:
-            server.terminate()
-
-
 def seconds(start: float) -> str:
     return f"{time.perf_counter() - start:.1f} s"
 
@@ -63,7 +44,7 @@ def measure(site: Site, count: int) -> Iterator[tuple[str, str]]:
     yield "Command: ingest, until calibrated", seconds(start)
     search = partial(site.run, "search", paths[0], "--collection", "command")
     yield "Command: search, whole process", f"{race({'': search}, 3)[''] / 1000:.1f} s"
-    with signed_in(site) as (page, url):
+    with signed_in(site) as (page, url, _):
         yield from _requests(page, url, paths[0])
 
     method = get_method(DEFAULT_METHOD)

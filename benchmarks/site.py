@@ -2,14 +2,18 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from shutil import which
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from playwright.sync_api import Page, sync_playwright
 
 
 @dataclass(frozen=True)
@@ -33,3 +37,20 @@ class Site:
 def new_site() -> Iterator[Site]:
     with TemporaryDirectory() as folder:
         yield Site(Path(folder))
+
+
+@contextmanager
+def signed_in(site: Site) -> Iterator[tuple[Page, str, int]]:
+    """Serve the site. Gives a page of its first admin, its URL and the server's process id."""
+    with site.start("serve", "--port", 0) as server, sync_playwright() as playwright:
+        try:
+            link = next(line.strip() for line in server.stdout or [] if "/welcome/" in line)
+            page = playwright.chromium.launch(executable_path=which("chromium")).new_page()
+            page.goto(link)
+            for field, text in (("username", "admin"), ("password1", link), ("password2", link)):
+                page.fill(f"[name={field}]", text[-20:])
+            page.get_by_role("button").click()
+            page.get_by_role("link", name="New collection").wait_for()
+            yield page, re.sub("welcome/.*", "", link), server.pid
+        finally:
+            server.terminate()

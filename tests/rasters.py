@@ -1,8 +1,12 @@
-"""Rasters to test with: forest on the left, sand on the right, and a square of water in the sand."""
+"""Rasters to test with: forest on the left, sand on the right, and a lake in the sand."""
 
 import numpy as np
 import rasterio
 from rasterio import Affine
+
+from retrieval.imaging import Box
+from retrieval.partition.plans import Click, Plan
+from retrieval.partition.working_copy import Level
 
 UTM = {"crs": "EPSG:32633", "transform": Affine(2, 0, 500_000, 0, -2, 5_000_000)}
 WIDTH, HEIGHT = 603, 410
@@ -14,8 +18,8 @@ LAKE = np.s_[203:301, 397:502]
 def landscape(seed=0, shore=SHORE):
     """(H, W, 3). No boundary lies on the cells' grid, and the size is no multiple of it."""
     random = np.random.default_rng(seed)
-    pixels = (210, 190, 140) + random.normal(0, 3, (HEIGHT, WIDTH, 1))
-    pixels[:, :shore] = (50, 100, 45) + random.normal(0, 16, (HEIGHT, shore, 1))
+    pixels = np.add((210, 190, 140), random.normal(0, 3, (HEIGHT, WIDTH, 1)))
+    pixels[:, :shore] = np.add((50, 100, 45), random.normal(0, 16, (HEIGHT, shore, 1)))
     pixels[LAKE] = (30, 60, 130)
     return pixels.clip(1, 255).astype(np.uint8)
 
@@ -27,3 +31,14 @@ def geotiff(pixels, **profile):
         with file.open(driver="GTiff", **shape, **UTM | profile) as dataset:
             dataset.write(pixels.transpose(2, 0, 1))
         return file.read()
+
+
+def pixel_labels(result):
+    scene = result.scene
+    with Level(scene.folder, 0) as source:
+        return result.lookup.take(scene.owners(source, Box(0, 0, scene.width, scene.height)))
+
+
+def clicked(*places, against=(), **options):
+    clicks = [Click(*place) for place in places] + [Click(*place, 0) for place in against]
+    return Plan(clicks=tuple(clicks), **options)

@@ -49,13 +49,13 @@ def features(summary: Floats) -> Floats:
     rgb = np.dstack(list(summary[1:4])) / np.float32(255)
     lightness, *tints = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab))
     tone = ((lightness + 3) / 103) ** 0.7 / 0.7
+    # A boundary between two covers is a thin line of contrast, and no texture. Opening removes it.
+    kernel = np.ones((3, 3), np.uint8)
+    contrasts = [cv2.morphologyEx(c, cv2.MORPH_OPEN, kernel) for c in summary[4:]]
     planes = [
         3 * tone,
-        *(0.5 * np.arcsinh(tint / 4) for tint in tints),
-        *(
-            weight * np.log(c + 0.5)
-            for weight, c in zip((1, 1, 0.2, 0.2), summary[4:], strict=True)
-        ),
+        *(0.8 * np.arcsinh(tint / 4) for tint in tints),
+        *(weight * np.log(c + 0.5) for weight, c in zip((1, 1, 0.2, 0.2), contrasts, strict=True)),
     ]
     near, far = Smoother(tone, summary[0], 2, 0.005), Smoother(tone, summary[0], 5, 0.05)
     return np.array([smooth(plane) for smooth in (near, far) for plane in planes], np.float32)

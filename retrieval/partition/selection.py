@@ -14,10 +14,13 @@ from retrieval.texture.arrays import Floats, Mask
 
 CONTEXT = 0.3
 """How much a cell's surroundings count in its likeness to the first example."""
-WIDTH = 0.6
-"""How far in features a correction reaches, as a share of the threshold."""
-EVERYWHERE, NEARBY = 0.6, 0.15
-"""The share of a correction that acts all over the raster; the rest fades over this share of it."""
+WIDTH, APART = 0.55, 0.4
+"""How far in features a correction reaches: this share of the threshold or, if that is more, this
+share of its distance from the first example."""
+EVERYWHERE = 0.6
+"""The share of a correction that acts all over the raster."""
+NEARBY, LOOSER = 0.1, 1.5
+"""The rest fades over this share of the raster, and reaches this much further in features."""
 _RELEVANCE = WeightedScore("", "", weights=(1.0, 0.0, 0.0))
 
 
@@ -81,22 +84,26 @@ def _correct(
     margins: Floats, scene: Scene, examples: Sequence[Example], first: Example, threshold: float
 ) -> None:
     """Add a bump around each example, in features and in place, just high enough to satisfy it."""
-    spread = np.float32((WIDTH * threshold) ** 2)
     stacked = np.ascontiguousarray(np.transpose([e.features for e in examples])[:, None])
-    kernel = np.exp(
-        -np.vstack([_squared_distances(stacked, e.features, 1) for e in examples]) / spread
-    )
+    apart = np.sqrt(_squared_distances(stacked, first.features, CONTEXT))[0]
+    spreads = np.maximum(WIDTH * threshold, APART * apart) ** 2
     places = np.array([e.cell or (np.nan, np.nan) for e in examples], float)
     gaps = np.square(places[:, None] - places).sum(axis=2) / (NEARBY**2 * np.prod(scene.grid))
-    kernel *= EVERYWHERE + (1 - EVERYWHERE) * np.nan_to_num(np.exp(-gaps))
-    start = _prior(np.sqrt(_squared_distances(stacked, first.features, CONTEXT))[0], threshold)
+    squares = np.vstack([_squared_distances(stacked, e.features, 1) for e in examples])
+    kernel = _bump(squares / spreads, np.nan_to_num(np.exp(-gaps)))
     signs = np.array([1 if example.wanted else -1 for example in examples])
-    for example, height in zip(examples, _heights(kernel, signs, start), strict=True):
+    heights = _heights(kernel, signs, _prior(apart, threshold))
+    for example, spread, height in zip(examples, spreads.tolist(), heights, strict=True):
         if height:
-            bump = _squared_distances(scene.features, example.features, 1)
-            np.exp(np.divide(bump, -spread, out=bump), out=bump)
+            squares = _squared_distances(scene.features, example.features, 1) / spread
             nearness = _nearness(scene.grid, example.cell) if example.cell else 0
-            margins += bump * (height * EVERYWHERE + height * (1 - EVERYWHERE) * nearness)
+            margins += height * _bump(squares, nearness)
+
+
+def _bump(squares: Floats, nearness: Floats | float) -> Floats:
+    return EVERYWHERE * np.exp(-squares) + (1 - EVERYWHERE) * nearness * np.exp(
+        squares / -(LOOSER**2)
+    )
 
 
 def _heights(kernel: Floats, signs: Floats, start: Floats) -> list[float]:

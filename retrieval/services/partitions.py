@@ -103,6 +103,8 @@ def save_classes(partition: Partition, name: str) -> ClassSet:
             )
         if partition.basis_name == name:  # The slider was moved with the whole set in view.
             known = msgspec.structs.replace(known, tightness=saved.tightness)
+        elif any(style.name == f"Class {number}" for number, style in saved.styles.items()):
+            raise InvalidRequestError("Name every class first: they join the set's by name.")
         class_set.saved = _to_json(results.merged(known, saved))
         class_set.save()
     return class_set

@@ -1,7 +1,11 @@
 import subprocess
 
+import numpy as np
+import pytest
 from django.core.management import call_command
+from PIL import Image
 
+from tests.rasters import geotiff, landscape
 from tests.samples import encode, few_materials, grating, materials, truncated_jpeg, write
 from tests.sites import wait_for
 
@@ -65,6 +69,16 @@ def test_evaluate_reports_each_method(site, tmp_path):
     assert [report["method"] for report in reports] == ["radon-gabor", "dtcwt-shape"]
     assert all(set(report["classes"]) == {"brick", "denim", "oak"} for report in reports)
     assert f"{reports[1]['map']:.1f}" in site.run(*arguments).stdout
+
+
+def test_partition_writes_a_mask_and_reports_areas(site, tmp_path):
+    image, out = write(tmp_path, {"a.tif": geotiff(landscape())}) / "a.tif", tmp_path / "mask.png"
+    [answer] = site.json("partition", image, "--at", "320,60", "--not-at", "60,200", "--out", out)
+    assert (np.asarray(Image.open(out)) == 255).sum() == answer["classes"][0]["pixels"]
+    assert answer["classes"][0]["hectares"] == pytest.approx(53.6, rel=0.01)
+    [answer] = site.json("partition", image, "--clusters", 3, "--out", tmp_path / "classes.gpkg")
+    assert len(answer["classes"]) == 3
+    assert "overwrite" in site.run("partition", image, "--at", "1,1", "--out", image).stderr
 
 
 def test_mistakes_get_a_sentence_and_no_traceback(site):

@@ -1,0 +1,83 @@
+import numpy as np
+import rasterio
+from playwright.sync_api import expect
+
+from tests.browser.gestures import create_collection, drop
+from tests.rasters import FOREST, SAND, WATER, WIDTH, geotiff, landscape
+from tests.samples import write
+
+
+def click(page, place, **options):
+    """The image is wider than the map, so it fills its width and is centred in its height."""
+    box = page.locator("#viewer").bounding_box()
+    scale = box["width"] / WIDTH
+    position = {"x": place[0] * scale, "y": box["height"] / 2 + (place[1] - 205) * scale}
+    page.locator("#viewer").click(position=position, **options)
+
+
+def test_from_an_orthophoto_to_a_table_of_hectares(page, tmp_path):
+    files = {"a.tif": geotiff(landscape()), "b.tif": geotiff(landscape(1, shore=100))}
+    create_collection(page, "Orthophotos")
+    drop(page, "[data-upload-zone]", write(tmp_path / "in", files))
+    page.locator(".tile a[title$='a.tif']").click()
+    page.get_by_role("link", name="Partition").click()
+    page.get_by_role("button", name="Prepare").click()
+    viewer, legend = page.locator("#viewer"), page.get_by_role("list", name="Legend")
+    expect(viewer).to_have_attribute("data-shown", "classes 0")
+
+    click(page, SAND)
+    expect(legend).to_contain_text("54.")
+    expect(page.locator("#position")).to_contain_text("UTM zone 33N")
+    expect(page.locator("#scale")).to_contain_text(" m")
+    click(page, WATER)
+    expect(legend).to_contain_text("58.")
+    page.get_by_role("button", name="Undo").click()
+    expect(legend).to_contain_text("54.")
+    click(page, FOREST, button="right")
+    page.get_by_role("switch", name="Heat map").check()
+    expect(viewer).to_have_attribute("data-shown", "heat 4")
+    page.reload()
+    expect(page.locator(".pin")).to_have_count(2)
+
+    page.get_by_text("Cluster", exact=True).click()
+    page.get_by_role("slider", name="Classes").fill("3")
+    expect(legend.get_by_role("listitem")).to_have_count(3)
+    expect(page.locator("#dendrogram .guide")).to_have_count(1)
+    legend.get_by_label("Class name").first.fill("Open land")
+    page.keyboard.press("Enter")
+    legend.get_by_label("Merge into").last.select_option(label="Open land")
+    expect(legend.get_by_role("listitem")).to_have_count(2)
+
+    page.locator("summary", has_text="Export").click()
+    page.get_by_label("Format").select_option("tif")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").click()
+    with rasterio.open(download.value.path()) as dataset:
+        assert np.unique(dataset.read()).tolist() == [1, 2]
+
+    page.get_by_text("Use on other images").click()
+    page.get_by_label("Save the examples as").fill("Cover")
+    page.get_by_role("button", name="Save set").click()
+    page.get_by_role("button", name="Apply to all 2 images").click()
+    expect(page.get_by_role("columnheader", name="Open land")).to_be_visible()
+    expect(page.get_by_role("link", name="Download the table")).to_be_visible()
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.get_by_role("link", name="in/b.tif").click()
+    expect(viewer).to_have_attribute("data-shown", "classes 0")
+    assert page.evaluate("document.documentElement.scrollWidth - innerWidth") == 0
+
+
+def test_a_large_upload_carries_on_after_a_dropped_connection(page, tmp_path):
+    big = write(tmp_path, {"big.tif": geotiff(np.tile(landscape(), (8, 6, 1)))}) / "big.tif"
+    offsets = []
+
+    def flaky(route):
+        offsets.append(int(route.request.url.split("=")[1]) // 2**20)
+        route.abort() if len(offsets) == 2 else route.continue_()
+
+    create_collection(page, "Large")
+    page.route("**/uploads/*/?offset=*", flaky)
+    drop(page, "[data-upload-zone]", big)
+    expect(page.locator("#counts")).to_have_text("1 image")
+    assert offsets == [0, 16, 16, 32]
