@@ -49,4 +49,4 @@ def _turned(picture: Picture, random: np.random.Generator, zoom: float, shift: F
     valid = picture.valid
     if valid is not None:
         valid = warp(valid.astype(np.uint8), cv2.INTER_NEAREST) > 0
-    return Picture(warp(picture.pixels, cv2.INTER_LANCZOS4), valid)
+    return Picture(warp(picture.pixels, cv2.INTER_CUBIC), valid)

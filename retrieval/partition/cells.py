@@ -57,8 +57,30 @@ def features(summary: Floats) -> Floats:
         *(0.8 * np.arcsinh(tint / 4) for tint in tints),
         *(weight * np.log(c + 0.5) for weight, c in zip((1, 1, 0.2, 0.2), contrasts, strict=True)),
     ]
-    near, far = Smoother(tone, summary[0], 2, 0.005), Smoother(tone, summary[0], 5, 0.05)
-    return np.array([smooth(plane) for smooth in (near, far) for plane in planes], np.float32)
+    near = _blend_alike(np.array(planes, np.float32), summary[0])
+    far = Smoother(tone, summary[0], 5, 0.05)
+    return np.array([*near, *map(far, planes)], np.float32)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _blend_alike(planes: Floats, valid: Floats) -> Floats:
+    """Average each cell with its neighbours of about the same colour: the first three planes."""
+    blended, (count, rows, columns) = np.zeros_like(planes), planes.shape
+    for y in range(rows):
+        for x in range(columns):
+            total = 1e-9
+            for v in range(max(y - 2, 0), min(y + 3, rows)):
+                for u in range(max(x - 2, 0), min(x + 3, columns)):
+                    gap = 0.0
+                    for plane in range(3):
+                        gap += (planes[plane, v, u] - planes[plane, y, x]) ** 2
+                    weight = valid[v, u] / (1 + 2 * gap) ** 2
+                    total += weight
+                    for plane in range(count):
+                        blended[plane, y, x] += weight * planes[plane, v, u]
+            for plane in range(count):
+                blended[plane, y, x] /= total
+    return blended
 
 
 class Smoother:

@@ -1,5 +1,6 @@
 """Deep-zoom tiles of a scene and of a result. Both use one grid, so they stay registered."""
 
+from functools import lru_cache
 from io import BytesIO
 from typing import Any
 
@@ -9,6 +10,7 @@ from PIL import Image, ImageColor
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
+from retrieval.partition.cells import Owners
 from retrieval.partition.results import NO_DATA, Result
 from retrieval.partition.scene import PAPER, Scene
 from retrieval.partition.working_copy import TILE, Level, level_count, level_size
@@ -30,8 +32,7 @@ def image_tile(scene: Scene, level: int, column: int, row: int) -> tuple[bytes, 
 def overlay_tile(result: Result, level: int, column: int, row: int, *, heat: bool = False) -> bytes:
     """The classes as a PNG or, for a selection with `heat`, every cell's likeness."""
     scene, box = result.scene, _box(result.scene, level, column, row)
-    with Level(scene.folder, level) as source:
-        owners = scene.owners(source, box, level)
+    owners = _owners(scene, box, level)
     labels = result.lookup.take(owners)
     indices, palette = labels.copy(), class_palette(result)
     if heat and result.margins is not None:
@@ -57,6 +58,13 @@ def class_palette(result: Result) -> Bytes:
     for number, style in result.styles.items():
         palette[number] = (*ImageColor.getrgb(style.colour), 255)
     return palette
+
+
+@lru_cache(maxsize=64)
+def _owners(scene: Scene, box: Box, level: int) -> Owners:
+    """The tiles in view are redrawn at every click, and only their colours change."""
+    with Level(scene.folder, level) as source:
+        return scene.owners(source, box, level)
 
 
 def _heat_palette() -> Bytes:

@@ -13,8 +13,8 @@ from retrieval.partition.scene import PAPER, Scene
 from retrieval.texture.arrays import Floats, Mask
 
 CONTEXT = 0.3
-"""How much a cell's surroundings count in its likeness to the first example."""
-WIDTH, APART = 0.55, 0.4
+"""How much a cell's surroundings count in its likeness to an example."""
+WIDTH, APART = 0.45, 0.42
 """How far in features a correction reaches: this share of the threshold or, if that is more, this
 share of its distance from the first example."""
 EVERYWHERE = 0.6
@@ -44,7 +44,7 @@ def select(
     if scene.method == PAPER:
         return _by_relevance(scene, examples, threshold, tightness)
     first = next(example for example in examples if example.wanted)
-    distances = np.sqrt(_squared_distances(scene.features, first.features, CONTEXT))
+    distances = np.sqrt(_squared_distances(scene.features, first.features))
     threshold = threshold or _otsu(distances[scene.valid])
     margins = _prior(distances, threshold)
     if len(examples) > 1:
@@ -57,7 +57,7 @@ def lookalikes(scene: Scene, cell: tuple[int, int]) -> Mask:
     features = scene.features[:, *cell]
     if scene.method == PAPER:
         return _nearness(scene.grid, cell) == 1
-    squares = _squared_distances(scene.features, features, CONTEXT)
+    squares = _squared_distances(scene.features, features)
     return np.exp(-squares) * _nearness(scene.grid, cell) > 0.4
 
 
@@ -85,17 +85,17 @@ def _correct(
 ) -> None:
     """Add a bump around each example, in features and in place, just high enough to satisfy it."""
     stacked = np.ascontiguousarray(np.transpose([e.features for e in examples])[:, None])
-    apart = np.sqrt(_squared_distances(stacked, first.features, CONTEXT))[0]
+    apart = np.sqrt(_squared_distances(stacked, first.features))[0]
     spreads = np.maximum(WIDTH * threshold, APART * apart) ** 2
     places = np.array([e.cell or (np.nan, np.nan) for e in examples], float)
     gaps = np.square(places[:, None] - places).sum(axis=2) / (NEARBY**2 * np.prod(scene.grid))
-    squares = np.vstack([_squared_distances(stacked, e.features, 1) for e in examples])
+    squares = np.vstack([_squared_distances(stacked, e.features) for e in examples])
     kernel = _bump(squares / spreads, np.nan_to_num(np.exp(-gaps)))
     signs = np.array([1 if example.wanted else -1 for example in examples])
     heights = _heights(kernel, signs, _prior(apart, threshold))
     for example, spread, height in zip(examples, spreads.tolist(), heights, strict=True):
         if height:
-            squares = _squared_distances(scene.features, example.features, 1) / spread
+            squares = _squared_distances(scene.features, example.features) / spread
             nearness = _nearness(scene.grid, example.cell) if example.cell else 0
             margins += height * _bump(squares, nearness)
 
@@ -135,11 +135,11 @@ def _otsu(values: Floats) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _squared_distances(features: Floats, example: Floats, context: float) -> Floats:
+def _squared_distances(features: Floats, example: Floats) -> Floats:
     squares = np.zeros(features.shape[1:], np.float32)
     for row in range(features.shape[1]):
         for plane in range(len(features)):
-            weight, value = np.float32(1 if plane < cells.FINE else context), example[plane]
+            weight, value = np.float32(1 if plane < cells.FINE else CONTEXT), example[plane]
             for column in range(features.shape[2]):
                 gap = features[plane, row, column] - value
                 squares[row, column] += weight * gap * gap

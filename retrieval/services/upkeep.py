@@ -6,13 +6,15 @@ from retrieval.models import FeatureSet, Job
 from retrieval.services import calibrations, feature_sets, indexes, leases, originals, renditions
 
 LONGEST_TAIL = 500
+LONGEST_BUSY_TAIL = 20_000
 
 
 def untended_sets() -> QuerySet[FeatureSet]:
-    """The sets that have changed and come to rest or, while jobs last, have grown eightfold."""
+    """The sets that have changed and come to rest or, while jobs last, have far outgrown their index."""
     busy = Exists(Job.objects.filter(feature_set=OuterRef("pk")))
     changed = feature_sets.workable().filter(tended_revision__lt=F("collection__revision"))
-    return changed.filter(~Q(busy) | Q(tail_size__gt=F("size") * 7 / 8))
+    outgrown = Q(tail_size__gt=F("size") * 49 / 50) | Q(tail_size__gt=LONGEST_BUSY_TAIL)
+    return changed.filter(~Q(busy) | outgrown)
 
 
 def tend_one(sets: QuerySet[FeatureSet]) -> bool:

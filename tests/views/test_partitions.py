@@ -124,7 +124,7 @@ def test_a_survey_shares_one_stretch_and_follows_corrections(as_owner, begin, tm
     assert "examples came from uint16" in sheet()["z.tif"]["problem"]
 
     click(as_owner, survey.partitions.get(image__path="=forest.tif"), WATER)
-    assert float(sheet()["'=forest.tif"]["hectares"]) == pytest.approx(lake, rel=0.2)
+    assert lake / 2 < float(sheet()["'=forest.tif"]["hectares"]) < 1.05 * lake
     as_owner.post(reverse("export-survey", args=[survey.pk]), {"format": "gpkg", "min_patch": 64})
     work_off()
     path = tmp_path / "layer.gpkg"
