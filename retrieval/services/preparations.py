@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,8 @@ from retrieval.imaging import open_raster, read_band_count
 from retrieval.imaging.raster import Rendering
 from retrieval.models import Original, Preparation, Task
 from retrieval.partition import preparing
+from retrieval.partition.plans import Click, Plan
+from retrieval.partition.results import solve
 from retrieval.partition.scene import PAPER, Scene
 from retrieval.services import long_tasks, originals
 
@@ -117,7 +120,7 @@ def _prepare(preparation: Preparation, progress: long_tasks.Progress) -> None:
                 f"Its samples are {raster.depth}, and the examples came from {recipe.depth}."
             )
         (draft := Path(scratch, "scene")).mkdir()
-        preparing.prepare(raster, draft, recipe.method, recipe.tile, progress)
+        _rehearse(preparing.prepare(raster, draft, recipe.method, recipe.tile, progress))
         # An ordinary 8-bit picture keeps an empty rendering, which suits any format.
         plain = not raster.rendering.ranges and not recipe.rendering.bands
         rendering = Rendering() if plain else raster.rendering
@@ -125,3 +128,9 @@ def _prepare(preparation: Preparation, progress: long_tasks.Progress) -> None:
         (draft / "recipe.json").write_bytes(msgspec.json.encode(settled))
         shutil.rmtree(_folder(preparation.key), ignore_errors=True)
         draft.rename(_folder(preparation.key))
+
+
+def _rehearse(prepared: Scene) -> None:
+    """Click once, so that Numba compiles here and not during a new site's first real click."""
+    with suppress(InvalidRequestError):
+        solve(prepared, Plan(clicks=(Click(prepared.width // 2, prepared.height // 2),)))

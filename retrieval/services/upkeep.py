@@ -10,7 +10,7 @@ LONGEST_BUSY_TAIL = 20_000
 
 
 def untended_sets() -> QuerySet[FeatureSet]:
-    """The sets that have changed and come to rest or, while jobs last, have far outgrown their index."""
+    """The sets that have changed and come to rest, or that have far outgrown their index."""
     busy = Exists(Job.objects.filter(feature_set=OuterRef("pk")))
     changed = feature_sets.workable().filter(tended_revision__lt=F("collection__revision"))
     outgrown = Q(tail_size__gt=F("size") * 49 / 50) | Q(tail_size__gt=LONGEST_BUSY_TAIL)

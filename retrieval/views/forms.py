@@ -91,7 +91,7 @@ class PartitionForm(forms.Form):
 class ExportForm(forms.Form):
     format = forms.ChoiceField(choices=exports.FORMATS, initial="gpkg")
     min_patch = forms.IntegerField(
-        label="Smallest polygon, pixels",
+        label="Min. patch, pixels",
         initial=exports.DEFAULT_MIN_PATCH,
         min_value=1,
         max_value=10**9,

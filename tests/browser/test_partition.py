@@ -48,6 +48,11 @@ def test_from_an_orthophoto_to_a_table_of_hectares(page, tmp_path):
     legend.get_by_label("Merge into").last.select_option(label="Open land")
     expect(legend.get_by_role("listitem")).to_have_count(2)
 
+    page.get_by_role("button", name="Separate merged classes").click()
+    expect(legend.get_by_role("listitem")).to_have_count(3)
+    page.keyboard.press("Control+z")
+    expect(legend.get_by_role("listitem")).to_have_count(2)
+
     page.locator("summary", has_text="Export").click()
     page.get_by_label("Format").select_option("tif")
     with page.expect_download() as download:

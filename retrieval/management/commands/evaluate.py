@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from retrieval.errors import MethodUnavailableError
 from retrieval.evaluation import PROTOCOLS, Report, Trial, labelled_folder
 from retrieval.management.base import TexsiteCommand, add_json_option, progress_bar
 from retrieval.methods import METHODS, get_method
@@ -36,12 +37,18 @@ class Command(TexsiteCommand):
         images = labelled_folder(folder, self._skip)
         reports = []
         for method, ranking in zip(methods, rankings, strict=True):
-            with progress_bar(method.name) as show:
-                report = Trial(method, images, options["protocol"], show).report(ranking)
+            try:
+                with progress_bar(method.name) as show:
+                    report = Trial(method, images, options["protocol"], show).report(ranking)
+            except MethodUnavailableError as error:
+                self.fail(method.name, str(error))
+                continue
             reports.append(report)
             if options["json"]:
                 worst = [images[miss.query].name for miss in report.worst]
                 self.write_json(asdict(report) | {"worst": worst})
+        if not reports:
+            return
         for name, reason in reports[0].unreadable.items():
             self._skip(name, reason)
         if not options["json"]:

@@ -37,6 +37,8 @@ function show() {
   $("#count").value = plan.count;
   $("[for=count]").value = $("#count").value;
   $("#undo").disabled = !session.canUndo;
+  $("#unmerge").hidden = !Object.values(plan.styles).some((style) => style.into);
+  $("#uncorrect").hidden = !plan.corrections.length;
   $("#refusal").hidden = true;
   legend.show(answer.legend, !selecting);
   if (!selecting) drawDendrogram($("#dendrogram"), facts.splits, Number($("#count").value), plan.styles, answer.legend);
@@ -73,6 +75,11 @@ for (const button of document.querySelectorAll("[data-zoom]")) {
 $("#heat").addEventListener("change", show);
 $("#opacity").addEventListener("input", ({ target }) => map.setOpacity(Number(target.value)));
 $("#clear").addEventListener("click", () => session.change({ clicks: [], tightness: 0 }));
+$("#uncorrect").addEventListener("click", () => session.change({ corrections: [] }));
+$("#unmerge").addEventListener("click", () => {
+  const apart = Object.entries(session.plan.styles).map(([number, style]) => [number, { ...style, into: 0 }]);
+  session.change({ styles: Object.fromEntries(apart) });
+});
 $("#undo").addEventListener("click", () => session.undo());
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("[name=name], [type=number]");
