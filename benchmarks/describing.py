@@ -32,6 +32,6 @@ if __name__ == "__main__":
     table("Describing an image on one core", ["Method", "ms", "Speed"], rows)
 
     ranking = get_method("deep").ranking()
-    vectors = unit(np.random.default_rng(0).standard_normal((ranking.shortlist, 194), np.float32))
+    vectors = unit(np.random.default_rng(0).standard_normal((ranking.shortlist, 226), np.float32))
     rescore = partial(ranking.rescore, vectors[0], vectors, ranking.score(vectors[0], vectors))
     print(f"\nRe-ranking {ranking.shortlist} candidates: {race({'': rescore}, 20)['']:.1f} ms")

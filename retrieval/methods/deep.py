@@ -15,24 +15,36 @@ from retrieval.texture.whitening import Whitening, fit_whitening, neighbours, un
 
 _MODEL = np.s_[..., -2 * dinov2.WIDTH :]
 _COMPARED = 10
+_TOKEN_AXES = 32
 
 
 @dataclass(frozen=True)
 class Joined(Calibrated):
-    """Both parts calibrated apart. Texture counts as far as its neighbours are the model's too."""
+    """Texture and the model, calibrated apart, and the main axes of the plain class token.
+
+    Where the first two agree on an image's neighbours, the images are surfaces and texture counts.
+    Where they do not, the images are about their subjects, which the plain token tells best.
+    """
 
     def fit(self, sample: Sample) -> Calibration:
         texture = super().fit(sample)
         features, looks = (part[_MODEL] for part in sample)
         model = fit_whitening(features, looks, np.ones(features.shape[1], np.float32), 0.7)
-        weight = 1.2 * _agreement(super().embed(sample.features, texture), model(features))
-        parts = {f"model_{name}": array for name, array in model._asdict().items()}
-        return {**texture, **parts, "weight": weight}
+        agreement = _agreement(super().embed(sample.features, texture), model(features))
+        tokens = (features - model.mean)[:, : dinov2.WIDTH]
+        return {
+            **texture,
+            **{f"model_{name}": array for name, array in model._asdict().items()},
+            "token_axes": np.linalg.svd(tokens, full_matrices=False)[2][:_TOKEN_AXES].T,
+            "weights": np.array([1.2 * agreement, 2 * (1 - agreement) ** 2], np.float32),
+        }
 
     def embed(self, features: Floats, calibration: Calibration) -> Floats:
         model = Whitening(*(calibration[f"model_{name}"] for name in Whitening._fields))
-        texture = calibration["weight"] * super().embed(features, calibration)
-        return unit(np.hstack([texture, model(features[_MODEL])]))
+        tokens = (features[_MODEL] - model.mean)[:, : dinov2.WIDTH] @ calibration["token_axes"]
+        of_texture, of_token = calibration["weights"]
+        texture = of_texture * super().embed(features, calibration)
+        return unit(np.hstack([texture, model(features[_MODEL]), of_token * unit(tokens)]))
 
 
 class Deep(Texture):
@@ -51,10 +63,10 @@ class Deep(Texture):
         return np.hstack([super().describe(pictures), np.vstack(batches)])
 
 
-def _agreement(first: Floats, second: Floats) -> Floats:
+def _agreement(first: Floats, second: Floats) -> float:
     """The share of nearest neighbours that two sets of vectors have in common, beyond chance."""
     if len(first) < 5 * _COMPARED:
-        return np.array(0.6, np.float32)
+        return 0.6
     shared = (neighbours(first, _COMPARED) & neighbours(second, _COMPARED)).sum(axis=1).mean()
     chance = _COMPARED / len(first)
-    return np.array(max((shared / _COMPARED - chance) / (1 - chance), 0.2), np.float32)
+    return max((shared / _COMPARED - chance) / (1 - chance), 0.2)
