@@ -12,8 +12,8 @@ def prepare(folder: Path) -> Path:
     folder = folder.expanduser().resolve()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (folder / "queue").mkdir(mode=0o700, exist_ok=True)
-        (folder / "incoming").mkdir(mode=0o700, exist_ok=True)
+        for name in ("queue", "queue-outbox", "incoming"):
+            (folder / name).mkdir(mode=0o700, exist_ok=True)
         # SQLite would create it readable by all, and it holds sessions and password hashes.
         if not (folder / "texsite.sqlite3").exists():
             (folder / "texsite.sqlite3").touch(mode=0o600)

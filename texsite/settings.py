@@ -125,7 +125,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
     if _REDIS_URL
     else {
         "data_folder_in": str(DATA_DIR / "queue"),
-        "data_folder_out": str(DATA_DIR / "queue"),
+        "data_folder_out": str(DATA_DIR / "queue-outbox"),
         "control_folder": str(DATA_DIR / "queue-control"),
         "polling_interval": 0.05,
     }

@@ -27,9 +27,9 @@ def muted() -> Iterator[None]:
 
 
 def _send(task: str) -> None:
-    from texsite.celery import app  # Commands that never enqueue start faster without it.
+    from texsite.celery import send  # Commands that never enqueue start faster without it.
 
     try:
-        app.send_task(task)
+        send(task)
     except Exception as error:  # Each transport has its own errors, and none may fail a request.
         logger.warning("The queue is unreachable (%s). A sweep will find the work.", error)

@@ -78,6 +78,16 @@ def test_the_worker_works_and_stops_with_the_server(site, stop):
     assert "Traceback" not in site.log.read_text()
 
 
+def test_a_flood_of_messages_does_not_crash_the_worker(site):
+    flood = "from texsite.celery import send\nfor _ in range(600): send('retrieval.tasks.work')"
+    with site.serving():
+        add_images(site)
+        wait_until_indexed(site)
+        assert site.run("shell", "-c", flood).returncode == 0
+        wait_for(lambda: not any((site.folder / "data" / "queue").iterdir()))
+    assert "Traceback" not in site.log.read_text()
+
+
 def test_a_busy_port_is_named(site):
     with site.serving():
         done = site.run("serve", "--port", site.url.split(":")[2].strip("/"))

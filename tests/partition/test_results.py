@@ -43,8 +43,8 @@ def test_a_click_selects_its_cover_up_to_the_pixel(prepared, method):
     labels = pixel_labels(solve(prepared(geotiff(landscape()), method), clicked(SAND)))
     expected = np.ones_like(labels)
     expected[:, :SHORE] = expected[LAKE] = 0
-    # Whole 8-pixel cells would get about 2,300 pixels wrong.
-    assert (labels != expected).sum() < 700
+    # The boundaries are 816 pixels long. Whole 8-pixel cells would get about 2,300 wrong.
+    assert (labels != expected).sum() < 816
 
 
 def test_texture_alone_tells_two_covers_apart(prepared):
@@ -153,4 +153,5 @@ def test_an_overlay_is_registered_with_the_image_at_every_level(scene):
     for level in (0, 1):
         image = np.asarray(Image.open(BytesIO(drawing.image_tile(scene, level, 0, 0)[0])))
         overlay = Image.open(BytesIO(drawing.overlay_tile(result, level, 0, 0))).convert("RGBA")
-        assert ((np.asarray(overlay)[..., 3] > 0) != (image[..., 0] > 130)).mean() < 0.004
+        astray = (np.asarray(overlay)[..., 3] > 0) != (image[..., 0] > 130)
+        assert astray.sum() < 816 / 2**level  # under one pixel along the boundaries

@@ -83,7 +83,9 @@ $("#unmerge").addEventListener("click", () => {
 $("#undo").addEventListener("click", () => session.undo());
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("[name=name], [type=number]");
-  if (event.key === "z" && (event.ctrlKey || event.metaKey) && !typing) session.undo();
+  if (event.key !== "z" || !(event.ctrlKey || event.metaKey) || typing) return;
+  event.preventDefault(); // The browser would also undo the last typing in a class's name.
+  session.undo();
 });
 watchPosition(map, $("#position"), facts.map);
 if (facts.map) watchScale(map, $("#scale"), facts.map.metresPerPixel);
