@@ -92,7 +92,7 @@ def _select(scene: Scene, plan: Plan, basis: Saved | None) -> Result:
         cell = scene.cell_at(click.x, click.y)
         examples.append(selection.Example(scene.features[:, *cell].copy(), bool(click.value), cell))
     styles = {
-        1: _completed(plan.selected, basis.styles[1] if basis else Style("Selected", PALETTE[0]))
+        1: _completed(plan.selected, basis.styles[1] if basis else Style("Selected", PALETTE[2]))
     }
     if not any(example.wanted for example in examples):
         return Result(scene, np.zeros(scene.grid, np.uint8), styles, None)
