@@ -1,3 +1,6 @@
+import re
+
+
 def drop(page, selector, *paths):
     """Drag files or folders from the desktop onto an element."""
     page.wait_for_load_state()
@@ -28,3 +31,4 @@ def create_collection(page, name, method=None):
         page.get_by_text("Choose the method yourself").click()
         page.get_by_label("Main method").select_option(label=method)
     page.get_by_role("button", name="Create collection").click()
+    page.wait_for_url(re.compile(r"/collections/\d+/$"))

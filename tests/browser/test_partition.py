@@ -81,8 +81,9 @@ def test_a_large_upload_carries_on_after_a_dropped_connection(page, tmp_path):
         offsets.append(int(route.request.url.split("=")[1]) // 2**20)
         route.abort() if len(offsets) == 2 else route.continue_()
 
+    page.context.route("**/uploads/*/?offset=*", flaky)
+    page.reload()
     create_collection(page, "Large")
-    page.route("**/uploads/*/?offset=*", flaky)
     drop(page, "[data-upload-zone]", big)
     expect(page.locator("#counts")).to_have_text("1 image")
     assert offsets == [0, 16, 16, 32]
