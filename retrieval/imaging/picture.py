@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from retrieval.texture.arrays import Bytes, Floats, Mask
+from retrieval.texture.arrays import LUMA, Bytes, Floats, Mask
 from retrieval.texture.measures import Measures, measure
 
 MEASURED_SIDE = 128
 LONGEST_ASPECT = 4
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 class Box(NamedTuple):
@@ -49,7 +48,7 @@ class Picture:
     @cached_property
     def grey_square(self) -> Floats:
         """The central square's luminance, from 0 to 255, at 128 x 128."""
-        grey = Image.fromarray(self.trimmed(1).pixels.astype(np.float32) @ _LUMA)
+        grey = Image.fromarray(self.trimmed(1).pixels.astype(np.float32) @ LUMA)
         resized = grey.resize((MEASURED_SIDE, MEASURED_SIDE), Image.Resampling.LANCZOS)
         # Rounding removes the resampler's ripple, which would give a flat image a direction.
         return np.round(np.asarray(resized) * 16) / 16

@@ -51,8 +51,7 @@ def request(original: Original, recipe: Recipe) -> Preparation:
     preparation, _ = Preparation.objects.get_or_create(
         key=key, defaults={"original": original, "recipe": msgspec.to_builtins(recipe)}
     )
-    stopped = Preparation.objects.filter(pk=preparation.pk).exclude(state=Task.State.READY)
-    long_tasks.restart(stopped)
+    retry(Preparation.objects.filter(pk=preparation.pk))
     return preparation
 
 

@@ -1,4 +1,4 @@
-"""The array types that the numeric code passes around."""
+"""The array types and constants that the numeric code shares."""
 
 from typing import Any
 
@@ -11,3 +11,6 @@ Complexes = NDArray[np.complex64]
 Integers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+"""Takes RGB to luminance."""

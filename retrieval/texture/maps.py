@@ -12,14 +12,13 @@ import cv2
 import numpy as np
 
 from retrieval.texture import steerable
-from retrieval.texture.arrays import Bytes, Floats
+from retrieval.texture.arrays import LUMA, Bytes, Floats
 from retrieval.texture.patterns import histogram, pattern_codes
 
 CELL = 4
 STEP = 32
 """An image's sides must be multiples of this."""
 TONE_PROBES, COLOUR_PROBES = 128, 48
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _FINE_OCTAVES = 4
 
 
@@ -54,7 +53,7 @@ class TextureMaps:
     def of(cls, pixels: Bytes) -> Self:
         """The maps of (H, W, 3) sRGB pixels."""
         rgb = pixels.astype(np.float32)
-        grey = rgb @ _LUMA
+        grey = rgb @ LUMA
         grid = len(grey) // CELL, grey.shape[1] // CELL
         octaves = [steerable.responses(bands) for bands in steerable.pyramid(grey)]
         local = np.array([_on_grid(o[steerable.LOCAL], grid) for o in octaves[:_FINE_OCTAVES]])
