@@ -11,6 +11,8 @@ from benchmarks.peer import Peer
 from benchmarks.report import SETS, data_folder, race, table
 from retrieval.imaging import Picture, read_picture
 from retrieval.methods import METHODS, Method, dinov2, get_method
+from retrieval.methods.graph import Graph
+from retrieval.texture.diffusion import diffused_likeness
 from retrieval.texture.whitening import unit
 
 if __name__ == "__main__":
@@ -31,7 +33,6 @@ if __name__ == "__main__":
     rows = [[name, time / len(images), times["DINOv2"] / time] for name, time in times.items()]
     table("Describing an image on one core", ["Method", "ms", "Speed"], rows)
 
-    ranking = get_method("deep").ranking()
-    vectors = unit(np.random.default_rng(0).standard_normal((ranking.shortlist, 226), np.float32))
-    rescore = partial(ranking.rescore, vectors[0], vectors, ranking.score(vectors[0], vectors))
-    print(f"\nRe-ranking {ranking.shortlist} candidates: {race({'': rescore}, 20)['']:.1f} ms")
+    vectors = unit(np.random.default_rng(0).standard_normal((Graph.shortlist, 194), np.float32))
+    rescore = partial(diffused_likeness, vectors)
+    print(f"\nRe-ranking {Graph.shortlist} candidates: {race({'': rescore}, 20)['']:.1f} ms")

@@ -9,7 +9,7 @@ from PIL import Image
 from benchmarks.report import table
 from retrieval.imaging import Picture
 from retrieval.index import Block, Index
-from retrieval.methods import Ranking, get_method
+from retrieval.methods import Ranking, Searcher, get_method
 from retrieval.methods.radon_gabor import WeightedScore
 from retrieval.texture.arrays import Floats, Integers
 
@@ -65,6 +65,7 @@ def run(folder: Path) -> None:
 
 def _hits(ranking: Ranking, features: Floats, class_size: int) -> Integers:
     """For each upright image, whether each of its first results is of its class."""
-    index, queries = Index(Block.of(features)), np.arange(0, len(features), len(ANGLES))
-    ranked = np.array([ranking.rank(features[query], index, max(DEPTHS)).ids for query in queries])
+    searcher = Searcher(ranking, {}, Index(Block.of(features)))
+    queries = np.arange(0, len(features), len(ANGLES))
+    ranked = np.array([searcher.search(features[query], max(DEPTHS)).ids for query in queries])
     return ranked // class_size == queries[:, None] // class_size

@@ -37,7 +37,7 @@ def measure(features: Floats, queries: Floats) -> list[object]:
     )
     recalls = []
     for query in queries:
-        scores = searcher.ranking.rescore(searcher.embed(query), searcher.index.base.vectors, query)
+        scores = searcher.ranking.rescore(searcher.embed(query), searcher.index.base.vectors)
         exact, found = np.argsort(-scores), searcher.search(query, 100).ids
         recalls.append([np.isin(exact[:depth], found[:depth]).mean() for depth in (10, 100)])
     return [f"{len(features):,}", *(100 * np.mean(recalls, axis=0)).tolist()]

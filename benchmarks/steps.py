@@ -14,6 +14,7 @@ from retrieval.imaging import Picture
 from retrieval.methods import Searcher, get_method
 from retrieval.methods.base import Calibration, Sample, Space
 from retrieval.methods.graph import Cosine
+from retrieval.methods.texture import Tinted
 from retrieval.texture import whitening
 from retrieval.texture.arrays import Floats
 
@@ -27,6 +28,10 @@ class Standardised(Space):
 
     def embed(self, features: Floats, calibration: Calibration) -> Floats:
         return whitening.unit((features - calibration["mean"]) / calibration["spread"])
+
+
+class Unranked(Tinted):
+    shortlist = 0
 
 
 def recompressed(image: Image.Image) -> Image.Image:
@@ -44,7 +49,7 @@ COPIES: dict[str, Callable[[Image.Image], Image.Image]] = {
 
 def figures(trial: Trial) -> Iterator[tuple[str, float]]:
     final = trial.method.ranking()
-    cosine = Cosine("", "", final.space)
+    cosine = Unranked("", "", final.space)  # type: ignore[arg-type]
     yield "mAP: features, standardised", trial.report(Cosine("", "", Standardised())).map
     with patch.object(whitening, "ROUNDS", 0):
         yield "mAP: calibrated on views", trial.report(cosine).map
@@ -69,7 +74,7 @@ def _copies(trial: Trial, searcher: Searcher) -> Iterator[tuple[str, float]]:
 
 def _unmatched(trial: Trial) -> Iterator[tuple[str, float]]:
     """Each fifth of the classes is left out of the collection and its calibration in turn."""
-    collection, (features, views) = trial.collection, trial.sample
+    collection, (features, views, _) = trial.collection, trial.sample
     labels = trial.labels[collection.ids]
     by_features = dict(zip(map(bytes, collection.vectors), labels, strict=True))
     sampled = np.array([by_features[bytes(row)] for row in features])

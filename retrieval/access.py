@@ -1,7 +1,7 @@
 """Who may see or change what. Fetching through these querysets is the permission check."""
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from retrieval.models import (
     ClassSet,
@@ -25,13 +25,20 @@ def images(user: User) -> QuerySet[Image]:
     return Image.objects.filter(collection__in=collections(user))
 
 
+def taggable_images(user: User) -> QuerySet[Image]:
+    return images(user)
+
+
 def editable_images(user: User) -> QuerySet[Image]:
     """The images that a person may delete or retry: their own uploads or, for staff, all."""
     return images(user) if user.is_staff else images(user).filter(uploader=user)
 
 
 def searches(user: User) -> QuerySet[Search]:
-    return Search.objects.filter(owner=user, collection__in=collections(user))
+    """A person's own searches, while they can see every collection in them."""
+    links = Search.collections.through.objects.filter(search=OuterRef("pk"))
+    hidden = links.exclude(collection__in=collections(user))
+    return Search.objects.filter(Exists(links), ~Exists(hidden), owner=user)
 
 
 def uploads(user: User) -> QuerySet[Upload]:

@@ -9,6 +9,7 @@ from celery.signals import worker_ready
 from django.conf import settings
 
 from retrieval.services import (
+    duplicates,
     evaluations,
     exports,
     feature_sets,
@@ -32,7 +33,7 @@ def work() -> None:
 
 @shared_task
 def evaluate() -> None:
-    if evaluations.run_one():
+    if evaluations.run_one() or duplicates.run_next():
         queue.wake_workers("evaluate")
 
 
@@ -48,8 +49,7 @@ def sweep() -> None:
     if bulk.is_waiting():
         for _ in range(settings.WORKERS):
             queue.wake_workers()
-    if evaluations.waiting().exists():
-        queue.wake_workers("evaluate")
+    queue.wake_workers("evaluate")
     queue.wake_workers("partition")
 
 

@@ -2,7 +2,8 @@ import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
-from retrieval.services import collections, intake, work
+from retrieval.services import collections, intake, searches, work
+from retrieval.services.inquiries import Options
 from tests import samples
 from tests.sites import Site
 
@@ -75,6 +76,30 @@ def filled(collection, add, finish):
     add(samples.few_materials())
     finish()
     return collection
+
+
+@pytest.fixture
+def search(owner, collection):
+    """Runs and saves a search for some files' bytes."""
+
+    def search(*files, among=(collection,), crop=None, by=owner, **options):
+        examples = [searches.uploaded_example(samples.entry("q.jpg", data), crop) for data in files]
+        return searches.run(by, searches.Draft(among, examples, Options(**options)))
+
+    return search
+
+
+@pytest.fixture
+def textured(add, finish):
+    """Makes a collection of some files, with the default method."""
+
+    def textured(files, name="Textures"):
+        made = collections.get_or_create(name)
+        add(files, to=made)
+        finish()
+        return made
+
+    return textured
 
 
 @pytest.fixture

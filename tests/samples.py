@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from retrieval import models
 from retrieval.demo import material_files
 from retrieval.imaging import Picture
 from retrieval.imaging.files import Entry
 from retrieval.methods import get_method
+from retrieval.services import searches
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -80,3 +82,29 @@ def write(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     return folder
+
+
+def mosaic(kinds, side=300):
+    """A 2 x 2 mosaic of the demo's surfaces, each mirrored out to `side` pixels."""
+    cuts = [np.asarray(Image.open(BytesIO(materials()[f"{k}/{k}-01.jpg"]))) for k in kinds]
+    cells = [np.pad(cut, ((0, side), (0, side), (0, 0)), "reflect")[:side, :side] for cut in cuts]
+    return encode(np.vstack([np.hstack(cells[:2]), np.hstack(cells[2:])]), "JPEG", quality=92)
+
+
+def mosaics():
+    return {
+        "one.jpg": mosaic(["brick", "denim", "moss", "oak"]),
+        "two.jpg": mosaic(["sand", "linen", "leather", "herringbone"]),
+    }
+
+
+def changed(data, change):
+    return encode(change(Image.open(BytesIO(data))), "JPEG", quality=80)
+
+
+def hits(search):
+    return searches.hits(search, models.Image.objects.all(), 0, 1000)
+
+
+def paths(search):
+    return [hit.image.path for hit in hits(search)]

@@ -71,7 +71,7 @@ class Trial:
 
         hashes = [images[member].sha256 for member in members]
         groups = np.unique(hashes, return_inverse=True)[1]
-        self.collection = Block(members, groups, np.array([described[m] for m in members]))
+        self.collection = Block.of(np.array([described[m] for m in members]), members, groups)
         self.sample = draw_sample(
             method, self.collection.vectors, hashes, lambda row: images[members[row]].load()
         )

@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -62,9 +63,8 @@ def read_picture(source: Source, *, side: int = WORKING_SIDE, crop: Box | None =
             colour = Image.fromarray(image.read(box, _scaled(box, min(1, 3 * scale))))
         else:
             colour = _decode(image, box, scale)
-        return _to_picture(
-            colour.resize(_scaled(box, scale), Image.Resampling.LANCZOS, reducing_gap=3)
-        )
+        shrunk = colour.resize(_scaled(box, scale), Image.Resampling.LANCZOS, reducing_gap=3)
+        return replace(_to_picture(shrunk), box=box)
 
 
 @contextmanager

@@ -25,6 +25,11 @@ class Box(NamedTuple):
     height: int
 
     @property
+    def side(self) -> float:
+        """The side of a square of the same area."""
+        return (self.width * self.height) ** 0.5
+
+    @property
     def slices(self) -> tuple[slice, slice]:
         return np.s_[self.y : self.y + self.height, self.x : self.x + self.width]
 
@@ -35,6 +40,8 @@ class Picture:
     """(H, W, 3) sRGB, upright. Pixels that do not count hold the mean colour of the others."""
     valid: Mask | None = None
     """(H, W): which pixels count as texture. None when all do."""
+    box: Box | None = None
+    """The part of its file that it shows, if it was read from one."""
 
     @classmethod
     def from_layers(cls, layers: Bytes) -> "Picture":
@@ -44,6 +51,10 @@ class Picture:
             return cls(pixels)
         pixels[~valid] = np.rint(pixels[valid].mean(axis=0)) if valid.any() else 255
         return cls(pixels, valid)
+
+    @property
+    def source(self) -> Box:
+        return self.box or Box(0, 0, *self.pixels.shape[1::-1])
 
     @cached_property
     def grey_square(self) -> Floats:
@@ -66,9 +77,24 @@ class Picture:
         """The centre, no more than `aspect` times as long as it is wide."""
         height, width = self.pixels.shape[:2]
         rows, columns = min(height, round(aspect * width)), min(width, round(aspect * height))
-        top, left = (height - rows) // 2, (width - columns) // 2
-        centre = np.s_[top : top + rows, left : left + columns]
-        return Picture(self.pixels[centre], None if self.valid is None else self.valid[centre])
+        return self.part(Box((width - columns) // 2, (height - rows) // 2, columns, rows))
+
+    def part(self, box: Box) -> "Picture":
+        """A box of this picture's own pixels."""
+        (height, width), source = self.pixels.shape[:2], self.source
+        x, y = source.width / width, source.height / height
+        left, top = int(source.x + box.x * x), int(source.y + box.y * y)
+        in_file = Box(left, top, max(1, int(box.width * x)), max(1, int(box.height * y)))
+        valid = None if self.valid is None else self.valid[box.slices]
+        return Picture(self.pixels[box.slices], valid, in_file)
+
+    def scaled(self, factor: float) -> "Picture":
+        if factor == 1:
+            return self
+        image = Image.fromarray(self.pixels)
+        size = max(1, round(image.width * factor)), max(1, round(image.height * factor))
+        valid = None if self.valid is None else np.asarray(Image.fromarray(self.valid).resize(size))
+        return Picture(np.asarray(image.resize(size, Image.Resampling.LANCZOS)), valid, self.source)
 
     def weights(self, rows: int, columns: int) -> Floats | None:
         """The valid share of each cell of a grid. None if all pixels count, or none does."""
@@ -79,12 +105,10 @@ class Picture:
 
     def resized(self, side: int) -> Bytes:
         """The trimmed pixels, scaled until the shorter side is `side`."""
-        image = Image.fromarray(self.trimmed().pixels)
-        width, height = (round(length * side / min(image.size)) for length in image.size)
-        return np.asarray(image.resize((width, height), Image.Resampling.LANCZOS))
+        return self.trimmed().scaled(side / min(self.pixels.shape[:2])).pixels
 
     def to_jpeg(self, quality: int) -> bytes:
-        """The trimmed picture for display, without metadata."""
+        """The picture for display, without metadata."""
         encoded = BytesIO()
-        Image.fromarray(self.trimmed().pixels).save(encoded, "JPEG", quality=quality)
+        Image.fromarray(self.pixels).save(encoded, "JPEG", quality=quality)
         return encoded.getvalue()

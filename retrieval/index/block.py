@@ -1,40 +1,51 @@
 """Rows of an index."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retrieval.texture.arrays import Floats, Integers, Mask
+
+PLACE = np.dtype([("box", "<i4", 4), ("span", "<f4"), ("grain", "<f4")])
+"""What part of its image a row describes: x, y, width and height in pixels; the side in metres of
+a square of that area; and the grain direction in degrees. The last two are NaN where unknown."""
+Places = NDArray[np.void]
+
+
+def places(rows: Sequence[tuple[Any, ...]]) -> Places:
+    """From (box, span, grain) rows, where None is unknown."""
+    return np.array(list(rows), PLACE)
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     ids: Integers
     groups: Integers
-    """Rows of one group are copies of one picture, and a search returns only one of them."""
+    """Rows of one group are copies or parts of one picture, and a search returns only one."""
     vectors: Floats
+    places: Places
 
     @classmethod
-    def of(cls, vectors: Floats) -> Self:
-        """Distinct pictures, numbered from 0."""
-        ids = np.arange(len(vectors))
-        return cls(ids, ids, vectors)
+    def of(
+        cls, vectors: Floats, ids: Integers | None = None, groups: Integers | None = None
+    ) -> Self:
+        """Rows of which no place is known. By default they are distinct, and numbered from 0."""
+        ids = np.arange(len(vectors)) if ids is None else ids
+        nowhere = places([((0, 0, 0, 0), None, None)]).repeat(len(ids))
+        return cls(ids, ids if groups is None else groups, vectors, nowhere)
 
     @classmethod
     def joined(cls, blocks: Sequence[Self]) -> Self:
         filled = [block for block in blocks if len(block)]
         if not filled:
             return cls.of(np.empty((0, 0), np.float32))
-        return cls(
-            np.concatenate([block.ids for block in filled]),
-            np.concatenate([block.groups for block in filled]),
-            np.concatenate([block.vectors for block in filled]),
-        )
+        return cls(*(np.concatenate([getattr(b, f.name) for b in filled]) for f in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, rows: Integers | Mask | slice) -> Self:
-        return type(self)(self.ids[rows], self.groups[rows], self.vectors[rows])
+        return type(self)(self.ids[rows], self.groups[rows], self.vectors[rows], self.places[rows])

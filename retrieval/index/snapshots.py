@@ -8,7 +8,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from retrieval.index.block import Block
+from retrieval.index.block import PLACE, Block
 
 
 def newest(folder: Path) -> int | None:
@@ -23,9 +23,10 @@ def save(folder: Path, revision: int, blocks: Iterable[Block]) -> None:
         draft = Path(scratch, "snapshot")
         draft.mkdir()
         keys, width = [np.empty((2, 0), np.int64)], 0
-        with (draft / "vectors.f32").open("wb") as file:
+        with (draft / "vectors.f32").open("wb") as file, (draft / "places").open("wb") as places:
             for block in blocks:
                 file.write(block.vectors.astype("<f4", copy=False).tobytes())
+                places.write(block.places.tobytes())
                 keys.append(np.stack([block.ids, block.groups]))
                 width = block.vectors.shape[1]
         np.savez(draft / "keys.npz", keys=np.hstack(keys), width=width)
@@ -49,7 +50,8 @@ def load(folder: Path, revision: int) -> Block | None:
         if not len(ids):
             return Block.joined([])
         vectors = np.memmap(path / "vectors.f32", "<f4", "r", shape=(len(ids), width))
+        places = np.memmap(path / "places", PLACE, "r", shape=len(ids))
     except (OSError, ValueError, KeyError, EOFError, BadZipFile):
         shutil.rmtree(path, ignore_errors=True)
         return None
-    return Block(ids, groups, np.asarray(vectors))
+    return Block(ids, groups, np.asarray(vectors), np.asarray(places))

@@ -4,11 +4,12 @@ from retrieval.errors import InvalidRequestError
 from retrieval.methods.base import Method, Ranking
 from retrieval.methods.deep import Deep
 from retrieval.methods.dtcwt_shape import DtcwtShape
+from retrieval.methods.query import Query
 from retrieval.methods.radon_gabor import RadonGabor
 from retrieval.methods.searcher import Searcher
 from retrieval.methods.texture import Texture
 
-__all__ = ["DEFAULT_METHOD", "METHODS", "Method", "Ranking", "Searcher", "get_method"]
+__all__ = ["DEFAULT_METHOD", "METHODS", "Method", "Query", "Ranking", "Searcher", "get_method"]
 
 METHODS: dict[str, Method] = {
     method.name: method

@@ -7,10 +7,13 @@ from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Picture
-from retrieval.index import Index
+from retrieval.index import Block, Index
+from retrieval.index.scan import merged
+from retrieval.methods.query import Query
 from retrieval.texture.arrays import Floats, Integers
 
 Calibration = Mapping[str, Floats]
@@ -24,12 +27,16 @@ class Sample(NamedTuple):
     """(N, D), in order of the images' hashes."""
     views: Floats
     """(n, V, D): other looks at the first n."""
+    windows: "Sample | None" = None
+    """The same for windows of its large images."""
 
 
 class Ranked(NamedTuple):
     ids: Integers
     scores: Floats
     """From 0 to 1, falling with rank."""
+    boxes: NDArray[np.int32]
+    """(N, 4): where in each image the match lies."""
     unmatched: bool = False
     """Whether even the best results are not really like the query."""
 
@@ -61,22 +68,45 @@ class Ranking(ABC):
     def score(self, query: Floats, vectors: Floats) -> Floats:
         """How well each of (N, D) vectors matches a (D,) query, from 0 to 1."""
 
-    def rescore(self, query: Floats, vectors: Floats, scores: Floats) -> Floats:
-        return scores
+    def rescore(self, query: Floats, vectors: Floats) -> Floats:
+        return self.score(query, vectors)
 
-    def is_unmatched(self, scores: Floats, index: Index) -> bool:
-        """Whether the best values of `score` show that nothing is really like the query."""
+    def embedded(self, query: Query, calibration: Calibration) -> Query:
+        return query.mapped(partial(self.space.embed, calibration=calibration))
+
+    def match(self, query: Query, block: Block) -> Floats:
+        """How well each row matches an embedded query, from 0 to 1."""
+        return _judged(self.score, query, block.vectors)
+
+    def rematch(self, query: Query, shortlist: Block, scores: Floats) -> Floats:
+        return _judged(self.rescore, query, shortlist.vectors)
+
+    def is_unmatched(self, query: Query, scores: Floats, index: Index) -> bool:
+        """Whether the best values of `match` show that nothing is really like the query."""
         return False
 
-    def rank(self, query: Floats, index: Index, count: int) -> Ranked:
-        rows, scores = index.nearest(partial(self.score, query), max(count, self.shortlist))
-        unmatched = bool(len(rows)) and self.is_unmatched(scores, index)
+    def rank(self, query: Query, index: Index, windows: Index, count: int) -> Ranked:
+        wanted = max(count, self.shortlist)
+        searched = [(index, query.for_whole_images()), (windows, query)][: 1 + query.inside]
+        found = [rows.nearest(partial(self.match, q), wanted, q.filter) for rows, q in searched]
+        rows, scores = merged(found, wanted)
+        unmatched = bool(len(rows)) and self.is_unmatched(query, scores, index)
         if cut := min(self.shortlist, len(rows)):
-            better = self.rescore(query, rows.vectors[:cut], scores[:cut])
+            better = self.rematch(query, rows[:cut], scores[:cut])
             rest = scores[cut:] / max(scores[cut - 1], 1e-9) * better.min()
             scores = np.concatenate([better, rest])
         order = np.argsort(-scores, kind="stable")[:count]
-        return Ranked(rows.ids[order], scores[order], unmatched)
+        return Ranked(rows.ids[order], scores[order], rows.places["box"][order], unmatched)
+
+
+def _judged(score: Callable[[Floats, Floats], Floats], query: Query, vectors: Floats) -> Floats:
+    """Likeness to the liked examples, lowered where a disliked one is nearer than all of them."""
+    if not query.is_refined:
+        return score(query.looks[0], vectors)
+    liked = np.array([score(one, vectors) for one in (query.looks[0], *query.liked)])
+    best = liked.max(axis=0) + 1e-9
+    rival = np.max([best, *(score(one, vectors) for one in query.disliked)], axis=0)
+    return (best + liked.mean(axis=0)) / 2 * (best / rival) ** 4
 
 
 class Method(ABC):

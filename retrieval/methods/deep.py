@@ -8,14 +8,14 @@ import numpy as np
 from retrieval.imaging import Picture, views
 from retrieval.methods import dinov2
 from retrieval.methods.base import Calibration, Sample
-from retrieval.methods.graph import Graph
-from retrieval.methods.texture import IGNORE_COLOUR, Calibrated, Texture
+from retrieval.methods.texture import LENGTH, Calibrated, Texture, Tinted, whitening
 from retrieval.texture.arrays import Floats
-from retrieval.texture.whitening import Whitening, fit_whitening, neighbours, unit
+from retrieval.texture.whitening import COMPONENTS, fit_whitening, neighbours, unit
 
 _MODEL = np.s_[..., -2 * dinov2.WIDTH :]
 _COMPARED = 10
 _TOKEN_AXES = 32
+_WIDTHS = (*[COMPONENTS + 1] * 3, _TOKEN_AXES)
 
 
 @dataclass(frozen=True)
@@ -26,25 +26,38 @@ class Joined(Calibrated):
     Where they do not, the images are about their subjects, which the plain token tells best.
     """
 
+    name: str = "joined"
+
     def fit(self, sample: Sample) -> Calibration:
         texture = super().fit(sample)
-        features, looks = (part[_MODEL] for part in sample)
+        features, looks = sample.features[_MODEL], sample.views[_MODEL]
         model = fit_whitening(features, looks, np.ones(features.shape[1], np.float32), 0.7)
-        agreement = _agreement(super().embed(sample.features, texture), model(features))
+        coloured = whitening(texture, "colour")(sample.features[:, :LENGTH])
+        agreement = _agreement(coloured, model(features))
         tokens = (features - model.mean)[:, : dinov2.WIDTH]
+        axes = np.zeros((dinov2.WIDTH, _TOKEN_AXES), np.float32)
+        axes[:, : len(tokens)] = np.linalg.svd(tokens, full_matrices=False)[2][:_TOKEN_AXES].T
+        shares = np.square([1.2 * agreement, 0, 1, 2 * (1 - agreement) ** 2], dtype=np.float32)
         return {
             **texture,
             **{f"model_{name}": array for name, array in model._asdict().items()},
-            "token_axes": np.linalg.svd(tokens, full_matrices=False)[2][:_TOKEN_AXES].T,
-            "weights": np.array([1.2 * agreement, 2 * (1 - agreement) ** 2], np.float32),
+            "token_axes": axes,
+            "shares": shares / shares.sum(),
         }
 
     def embed(self, features: Floats, calibration: Calibration) -> Floats:
-        model = Whitening(*(calibration[f"model_{name}"] for name in Whitening._fields))
+        texture = super().embed(features, calibration)
+        if features.shape[1] == LENGTH:  # The model does not look at windows.
+            return np.pad(texture, ((0, 0), (0, sum(_WIDTHS[2:]))))
+        model = whitening(calibration, "model")
         tokens = (features[_MODEL] - model.mean)[:, : dinov2.WIDTH] @ calibration["token_axes"]
-        of_texture, of_token = calibration["weights"]
-        texture = of_texture * super().embed(features, calibration)
-        return unit(np.hstack([texture, model(features[_MODEL]), of_token * unit(tokens)]))
+        return np.hstack([texture, model(features[_MODEL]), unit(tokens)])
+
+    def weights(self, calibration: Calibration, colour: float, textural: bool) -> Floats:
+        coloured, plain = np.eye(4, dtype=np.float32)[:2]
+        # The model always sees colour, so it fades out with it.
+        shares = colour * (coloured if textural else calibration["shares"]) + (1 - colour) * plain
+        return np.repeat(shares, _WIDTHS)
 
 
 class Deep(Texture):
@@ -52,7 +65,10 @@ class Deep(Texture):
     title = "Deep"
     summary = "Texture joined with a vision model. Best on photographs and aerial scenes."
     recipe = f"{Texture.recipe} dinov2-small side={dinov2.SIDE} layer={dinov2.POOLED_LAYER}"
-    rankings = (Graph("colour", "Content, pattern and colour", Joined("joined")), IGNORE_COLOUR)
+    rankings = (
+        Tinted("colour", "Content, pattern and colour", Joined()),
+        Tinted("pattern", "Pattern alone", Joined(), colour=0),
+    )
     views = (views.closer, views.elsewhere, views.relit)
 
     def obstacle(self) -> str | None:

@@ -78,7 +78,7 @@ class TileMatching(Summed):
 
     shortlist: ClassVar[int] = 4000
 
-    def rescore(self, query: Floats, vectors: Floats, scores: Floats) -> Floats:
+    def rescore(self, query: Floats, vectors: Floats) -> Floats:
         distances = tiles.matched_distances(_tiles(query), _tiles(vectors))
         return self._with_shape(distances, query, vectors)
 

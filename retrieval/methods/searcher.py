@@ -1,7 +1,7 @@
 """A collection as one ranking sees it. The site, the evaluation and the library all search here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from retrieval.imaging import Picture
 from retrieval.index import Block, Index
 from retrieval.methods.base import Calibration, Method, Ranked, Ranking, Sample
+from retrieval.methods.query import Query
 from retrieval.texture.arrays import Floats
 
 
@@ -17,6 +18,7 @@ class Searcher:
     ranking: Ranking
     calibration: Calibration
     index: Index
+    windows: Index = field(default_factory=Index)
 
     @classmethod
     def of(cls, method: Method, pictures: Sequence[Picture], ranking: str | None = None) -> Self:
@@ -28,18 +30,43 @@ class Searcher:
 
     @classmethod
     def fitted(cls, ranking: Ranking, features: Block, sample: Sample) -> Self:
-        calibration = ranking.space.fit(sample)
-        vectors = ranking.space.embed(features.vectors, calibration)
-        return cls(ranking, calibration, Index(Block(features.ids, features.groups, vectors)))
+        return cls(ranking, ranking.space.fit(sample), Index()).over(features)
+
+    def over(self, features: Block) -> Self:
+        """The same ranking and calibration, over other images' features."""
+        vectors = self.ranking.space.embed(features.vectors, self.calibration)
+        return type(self)(self.ranking, self.calibration, Index(replace(features, vectors=vectors)))
 
     def embed(self, features: Floats) -> Floats:
         return self.ranking.space.embed(features[None], self.calibration)[0]
 
-    def search(self, features: Floats, count: int) -> Ranked:
-        """The best matches for one picture's (D,) features."""
+    def search(self, query: Query | Floats, count: int) -> Ranked:
+        """The best matches for a query, or for one picture's (D,) features."""
         if not len(self.index):
-            return Ranked(np.empty(0, np.int64), np.empty(0, np.float32))
-        return self.ranking.rank(self.embed(features), self.index, count)
+            return Ranked(np.empty(0, np.int64), np.empty(0, np.float32), np.empty((0, 4), "i4"))
+        query = query if isinstance(query, Query) else Query.of(query)
+        embedded = self.ranking.embedded(query, self.calibration)
+        return self.ranking.rank(embedded, self.index, self.windows, count)
+
+    def search_among(self, query: Query, features: Block) -> Ranked:
+        """Rank rows of features, windows or not, in place of the index."""
+        rows = self.over(features).index
+        whole, windows = (Index(), rows) if query.inside else (rows, Index())
+        embedded = self.ranking.embedded(query, self.calibration)
+        return self.ranking.rank(embedded, whole, windows, len(features))
+
+    def windowed_side(self) -> float:
+        """How large the images that have windows typically are, in pixels a side. 0 if none has."""
+        rows = self.windows.tail if len(self.windows.tail) else self.windows.base
+        ids, boxes = rows.ids[:20_000], rows.places["box"][:20_000]
+        far = boxes[np.flatnonzero(np.diff(ids, append=-1))]  # An image's last window is a corner.
+        sides = np.sqrt((far[:, :2] + far[:, 2:]).prod(axis=1))
+        return float(np.median(sides)) if len(self.windows) else 0
+
+    def match(self, query: Query, features: Block) -> Floats:
+        """The score of every row, before any re-ranking."""
+        embedded = self.ranking.embedded(query, self.calibration)
+        return self.ranking.match(embedded, self.over(features).index.base)
 
 
 def draw_sample(

@@ -32,6 +32,7 @@ class Migration(migrations.Migration):
                 ("size", models.IntegerField(default=0)),
                 ("tail_size", models.IntegerField(default=0)),
                 ("tended_revision", models.BigIntegerField(default=0)),
+                ("tended_size", models.IntegerField(default=0)),
                 ("problem", models.TextField(blank=True)),
                 ("paused_until", models.DateTimeField(null=True)),
             ],
@@ -172,6 +173,50 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="DuplicateScan",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("lease", models.UUIDField(db_index=True, editable=False, null=True)),
+                ("leased_until", models.DateTimeField(editable=False, null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("ready", "Ready"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        db_index=True,
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("percent_done", models.SmallIntegerField(default=0)),
+                ("attempts", models.SmallIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("groups", models.JSONField(default=list)),
+                ("revision", models.BigIntegerField(default=0)),
+                (
+                    "collection",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="duplicate_scan",
+                        to="retrieval.collection",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Evaluation",
             fields=[
                 (
@@ -212,6 +257,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("path", models.CharField(max_length=600)),
+                ("search_path", models.TextField(editable=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="added")),
                 (
                     "state",
@@ -294,6 +340,7 @@ class Migration(migrations.Migration):
                 ),
                 ("lease", models.UUIDField(db_index=True, editable=False, null=True)),
                 ("leased_until", models.DateTimeField(editable=False, null=True)),
+                ("windows", models.BooleanField(default=False)),
                 ("attempts", models.SmallIntegerField(default=0)),
                 (
                     "feature_set",
@@ -361,21 +408,19 @@ class Migration(migrations.Migration):
             name="Search",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ("query_name", models.CharField(max_length=600)),
-                ("method", models.CharField(max_length=50)),
-                ("ranking", models.CharField(max_length=50)),
+                ("name", models.CharField(blank=True, max_length=200)),
+                ("options", models.JSONField()),
+                ("marks", models.JSONField()),
                 ("results", models.JSONField()),
+                ("inside", models.BooleanField()),
+                ("to_scale", models.BooleanField(default=False)),
                 ("unmatched", models.BooleanField()),
                 ("searched_count", models.IntegerField()),
                 ("missed_count", models.IntegerField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
-                    "collection",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="searches",
-                        to="retrieval.collection",
-                    ),
+                    "collections",
+                    models.ManyToManyField(related_name="searches", to="retrieval.collection"),
                 ),
                 (
                     "owner",
@@ -383,15 +428,49 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Example",
+            fields=[
                 (
-                    "query",
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uploaded", models.BooleanField(default=False)),
+                ("name", models.CharField(max_length=600)),
+                ("crop", models.JSONField(null=True)),
+                (
+                    "image",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="examples",
+                        to="retrieval.image",
+                    ),
+                ),
+                (
+                    "original",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="searches",
+                        related_name="examples",
                         to="retrieval.original",
                     ),
                 ),
+                (
+                    "search",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="examples",
+                        to="retrieval.search",
+                    ),
+                ),
             ],
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.CreateModel(
             name="Survey",
@@ -522,6 +601,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Tag",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(db_index=True, max_length=60)),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tags",
+                        to="retrieval.image",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Upload",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -541,6 +643,37 @@ class Migration(migrations.Migration):
                     "uploader",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Windows",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("lot", models.BigIntegerField()),
+                ("places", models.BinaryField()),
+                ("blob", models.BinaryField()),
+                ("views", models.BinaryField(null=True)),
+                (
+                    "feature_set",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="windows",
+                        to="retrieval.featureset",
+                    ),
+                ),
+                (
+                    "image",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="windows",
+                        to="retrieval.image",
                     ),
                 ),
             ],
@@ -575,6 +708,12 @@ class Migration(migrations.Migration):
                 fields=("feature_set", "image"), name="one_feature_an_image"
             ),
         ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
+                fields=["feature_set", "windows", "image"], name="retrieval_j_feature_e23251_idx"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="job",
             constraint=models.UniqueConstraint(
@@ -596,25 +735,53 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="image",
             index=models.Index(
-                fields=["collection", "directionality"], name="retrieval_i_collect_9c554a_idx"
+                fields=["collection", "path"], name="retrieval_i_collect_dec51c_idx"
             ),
         ),
         migrations.AddIndex(
             model_name="image",
             index=models.Index(
-                fields=["collection", "regularity"], name="retrieval_i_collect_8a433d_idx"
+                fields=["collection", "directionality", "id"], name="retrieval_i_collect_d592bb_idx"
             ),
         ),
         migrations.AddIndex(
             model_name="image",
             index=models.Index(
-                fields=["collection", "coarseness"], name="retrieval_i_collect_ad5f29_idx"
+                fields=["collection", "regularity", "id"], name="retrieval_i_collect_ce99df_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="image",
+            index=models.Index(
+                fields=["collection", "coarseness", "id"], name="retrieval_i_collect_b88a99_idx"
             ),
         ),
         migrations.AddConstraint(
             model_name="image",
             constraint=models.UniqueConstraint(
                 fields=("original", "collection", "path"), name="one_image_a_file_and_path"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="search",
+            index=models.Index(
+                fields=["owner", "-created_at"], name="retrieval_s_owner_i_514cb8_idx"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="tag",
+            constraint=models.UniqueConstraint(fields=("image", "name"), name="one_tag_a_name"),
+        ),
+        migrations.AddIndex(
+            model_name="windows",
+            index=models.Index(
+                fields=["feature_set", "lot"], name="retrieval_w_feature_637424_idx"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="windows",
+            constraint=models.UniqueConstraint(
+                fields=("feature_set", "image"), name="one_windows_an_image"
             ),
         ),
     ]

@@ -17,6 +17,7 @@ class FeatureSet(Leased):
     tail_size = models.IntegerField(default=0)
     """How many images have changed since the last snapshot."""
     tended_revision = models.BigIntegerField(default=0)
+    tended_size = models.IntegerField(default=0)
     problem = models.TextField(blank=True)
     """Why the method could not run when it was last tried."""
     paused_until = models.DateTimeField(null=True)
@@ -50,6 +51,29 @@ class Feature(models.Model):
         return f"Features of image {self.image_id}"
 
 
+class Windows(models.Model):
+    """The features of a large image's windows."""
+
+    feature_set = models.ForeignKey(FeatureSet, models.CASCADE, related_name="windows")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="windows")
+    lot = models.BigIntegerField()
+    places = models.BinaryField()
+    """A record of `index.block.PLACE` for each window."""
+    blob = models.BinaryField()
+    """A row of little-endian 16-bit floats for each."""
+    views = models.BinaryField(null=True)
+    """32-bit floats, once the image has lent windows to the calibration."""
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["feature_set", "image"], name="one_windows_an_image")
+        ]
+        indexes = [models.Index(fields=["feature_set", "lot"])]
+
+    def __str__(self) -> str:
+        return f"Windows of image {self.image_id}"
+
+
 class Calibration(models.Model):
     """What a set's spaces have learnt from a sample of its images. It is derived."""
 
@@ -68,12 +92,15 @@ class Job(Leased):
 
     feature_set = models.ForeignKey(FeatureSet, models.CASCADE, related_name="jobs")
     image = models.ForeignKey(Image, models.CASCADE, related_name="jobs")
+    windows = models.BooleanField(default=False)
+    """Whether it is the second step, which follows once the whole image is searchable."""
     attempts = models.SmallIntegerField(default=0)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["feature_set", "image"], name="one_job_an_image")
         ]
+        indexes = [models.Index(fields=["feature_set", "windows", "image"])]
 
     def __str__(self) -> str:
         return f"Extract image {self.image_id}"

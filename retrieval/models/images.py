@@ -1,7 +1,11 @@
+import unicodedata
+from typing import Self
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from retrieval.imaging import Box
 from retrieval.models.collections import Collection
 
 MAX_PATH_LENGTH = 600
@@ -26,6 +30,10 @@ class Original(models.Model):
         return int(self.sha256[:15], 16)
 
     @property
+    def box(self) -> Box:
+        return Box(0, 0, self.width, self.height)
+
+    @property
     def file_name(self) -> str:
         return f"{self.sha256[:2]}/{self.sha256}"
 
@@ -41,6 +49,8 @@ class Image(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="images")
     original = models.ForeignKey(Original, models.PROTECT, related_name="images")
     path = models.CharField(max_length=MAX_PATH_LENGTH)
+    search_path = models.TextField(editable=False)
+    """The path, folded: databases ignore the letter case of ASCII alone."""
     uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
     created_at = models.DateTimeField("added", auto_now_add=True)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
@@ -61,9 +71,10 @@ class Image(models.Model):
         indexes = [
             models.Index(fields=["collection", "state", "id"]),
             models.Index(fields=["collection", "orientation"]),
-            models.Index(fields=["collection", "directionality"]),
-            models.Index(fields=["collection", "regularity"]),
-            models.Index(fields=["collection", "coarseness"]),
+            models.Index(fields=["collection", "path"]),
+            models.Index(fields=["collection", "directionality", "id"]),
+            models.Index(fields=["collection", "regularity", "id"]),
+            models.Index(fields=["collection", "coarseness", "id"]),
         ]
 
     def __str__(self) -> str:
@@ -72,6 +83,14 @@ class Image(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("image", args=[self.pk])
 
+    @staticmethod
+    def folded(text: str) -> str:
+        return unicodedata.normalize("NFC", text.casefold())
+
+    def move_to(self, path: str) -> Self:
+        self.path, self.search_path = path, self.folded(path)
+        return self
+
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
@@ -79,3 +98,16 @@ class Image(models.Model):
     @property
     def folder(self) -> str:
         return self.path.rpartition("/")[0]
+
+
+class Tag(models.Model):
+    image = models.ForeignKey(Image, models.CASCADE, related_name="tags")
+    name = models.CharField(max_length=60, db_index=True)
+    """In lower case."""
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["image", "name"], name="one_tag_a_name")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -4,8 +4,9 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from retrieval.imaging import Box
 from retrieval.models.collections import Collection
-from retrieval.models.images import MAX_PATH_LENGTH, Original
+from retrieval.models.images import MAX_PATH_LENGTH, Image, Original
 
 
 class Search(models.Model):
@@ -13,13 +14,19 @@ class Search(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
-    collection = models.ForeignKey(Collection, models.CASCADE, related_name="searches")
-    query = models.ForeignKey(Original, models.PROTECT, related_name="searches")
-    query_name = models.CharField(max_length=MAX_PATH_LENGTH)
-    method = models.CharField(max_length=50)
-    ranking = models.CharField(max_length=50)
+    collections = models.ManyToManyField(Collection, related_name="searches")
+    name = models.CharField(max_length=200, blank=True)
+    """A search with a name is kept. Others are removed after a while."""
+    options = models.JSONField()
+    """`inquiries.Options`, with the method and ranking filled in."""
+    marks = models.JSONField()
+    """A list of `inquiries.Mark`."""
     results = models.JSONField()
-    """[image id, score] pairs, best first."""
+    """[image id, score, x, y, width, height] rows, best first."""
+    inside = models.BooleanField()
+    """Whether windows were searched."""
+    to_scale = models.BooleanField(default=False)
+    """Whether physical sizes were compared."""
     unmatched = models.BooleanField()
     """Whether even the best results were not really like the query."""
     searched_count = models.IntegerField()
@@ -27,8 +34,38 @@ class Search(models.Model):
     """How many images were not yet indexed."""
     created_at = models.DateTimeField(auto_now_add=True)
 
+    class Meta:
+        indexes = [models.Index(fields=["owner", "-created_at"])]
+
     def __str__(self) -> str:
-        return self.query_name
+        return self.name or f"Similar to {self.query}"
 
     def get_absolute_url(self) -> str:
         return reverse("search", args=[self.pk])
+
+    @property
+    def query(self) -> "Example":
+        return self.examples.all()[0]
+
+
+class Example(models.Model):
+    """A picture that a search started from: a stored image or an uploaded file, or a box of one."""
+
+    search = models.ForeignKey(Search, models.CASCADE, related_name="examples")
+    original = models.ForeignKey(Original, models.PROTECT, related_name="examples")
+    image = models.ForeignKey(Image, models.SET_NULL, null=True, related_name="examples")
+    uploaded = models.BooleanField(default=False)
+    """If it was not, and it has no image, then that image has been deleted."""
+    name = models.CharField(max_length=MAX_PATH_LENGTH)
+    crop = models.JSONField(null=True)
+    """[x, y, width, height]."""
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def box(self) -> Box:
+        return Box(*self.crop) if self.crop else self.original.box

@@ -5,22 +5,25 @@ That sample ignores the order of uploads, and a refit has to read only its newco
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from io import BytesIO
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from django.conf import settings
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 
 from retrieval.errors import UnreadableFileError
-from retrieval.methods import base, get_method
-from retrieval.models import Calibration, Feature, FeatureSet
-from retrieval.services import features, ledger, originals
+from retrieval.methods import base, get_method, windows
+from retrieval.methods.texture import LENGTH
+from retrieval.models import Calibration, Feature, FeatureSet, Windows
+from retrieval.services import features, ledger, originals, window_extraction
 from retrieval.texture.arrays import Floats
+
+Row = TypeVar("Row", Feature, Windows)
 
 
 @dataclass(frozen=True)
@@ -45,17 +48,18 @@ def in_use(feature_set: FeatureSet) -> Fitted:
 def up_to_date(feature_set: FeatureSet) -> Fitted:
     """The calibration for the set as it is now: the published one, if its sample still holds."""
     method = get_method(feature_set.method)
-    by_lot = feature_set.features.values_list("lot").annotate(Min("pk")).order_by("lot")
-    chosen = dict(by_lot[: method.sample_size])
-    key = hashlib.sha256(repr(list(chosen)).encode()).hexdigest()[:32]
+    images = _lowest(feature_set.features.all(), method.sample_size)
+    lenders = _lowest(feature_set.windows.all(), windows.SAMPLED_IMAGES)
+    key = hashlib.sha256(repr([images, lenders]).encode()).hexdigest()[:32]
     if row := Calibration.objects.filter(pk=feature_set.pk, key=key).first():
         return _decode(row)
-    rows = Feature.objects.filter(pk__in=chosen.values()).select_related("image__original")
+    rows = Feature.objects.filter(pk__in=images).select_related("image__original")
     sample = list(rows.order_by("lot"))
     if not sample:
         return Fitted(key, {})
     described = features.from_blobs([row.blob for row in sample])
-    joined = base.Sample(described, _views(method, sample[: method.viewed_size]))
+    views = _views(method, sample[: method.viewed_size])
+    joined = base.Sample(described, views, _window_sample(method, lenders))
     return Fitted(key, {space.name: space.fit(joined) for space in method.spaces})
 
 
@@ -85,22 +89,52 @@ def _decode(row: Calibration) -> Fitted:
     return Fitted(row.key, dict(by_space))
 
 
+def _lowest(rows: QuerySet[Row], count: int) -> list[int]:
+    """The ids of the rows with the lowest lots, one an original. A redone row has a new id."""
+    return [pk for _, pk in rows.values_list("lot").annotate(Min("pk")).order_by("lot")[:count]]
+
+
 def _views(method: base.Method, rows: list[Feature]) -> Floats:
+    def describe(row: Feature) -> Floats:
+        original = row.image.original
+        try:
+            return method.describe_views(originals.picture_of(original), original.sha256)
+        except UnreadableFileError:  # A lost file must not stop the whole collection's upkeep.
+            return features.from_blobs([row.blob] * len(method.views))
+
+    _fill_views(Feature.objects.all(), rows, describe)
+    shape = len(method.views), -1
+    return np.array([np.frombuffer(row.views or b"", "<f4").reshape(shape) for row in rows])
+
+
+def _window_sample(method: base.Method, ids: list[int]) -> base.Sample | None:
+    def describe(row: Windows) -> Floats:
+        try:
+            picture = window_extraction.finest_picture(row.image)
+        except UnreadableFileError:
+            return np.empty(0, np.float32)
+        return windows.describe_views(method, picture, row.image.original.sha256)
+
+    rows = list(
+        Windows.objects.filter(pk__in=ids).select_related("image__original").order_by("lot")
+    )
+    _fill_views(Windows.objects.all(), rows, describe)
+    viewed, others, views = [], [], []
+    for row in rows:
+        vectors = features.read_windows(Windows.objects.filter(pk=row.pk)).vectors
+        if len(vectors):
+            chosen = vectors[windows.sampled(len(vectors))]
+            views.append(
+                np.frombuffer(row.views or b"", "<f4").reshape(-1, len(method.views), LENGTH)
+            )
+            viewed.append(chosen[: len(views[-1])])
+            others.append(chosen[len(views[-1]) :])
+    return base.Sample(np.concatenate(viewed + others), np.concatenate(views)) if views else None
+
+
+def _fill_views(table: QuerySet[Row], rows: list[Row], describe: Callable[[Row], Floats]) -> None:
     newcomers = [row for row in rows if row.views is None]
     with ThreadPoolExecutor(settings.WORKERS) as pool:
-        described = pool.map(partial(_describe_views, method), newcomers)
-        for row, blob in zip(newcomers, described, strict=True):
-            row.views = blob
-    Feature.objects.bulk_update(newcomers, ["views"], batch_size=100)
-    return np.array(
-        [features.from_blobs([row.views or b""]).reshape(len(method.views), -1) for row in rows]
-    )
-
-
-def _describe_views(method: base.Method, row: Feature) -> bytes:
-    original = row.image.original
-    try:
-        picture = originals.picture_of(original)
-    except UnreadableFileError:  # A lost file must not stop the whole collection's upkeep.
-        return bytes(row.blob) * len(method.views)
-    return features.to_blob(method.describe_views(picture, original.sha256))
+        for row, views in zip(newcomers, pool.map(describe, newcomers), strict=True):
+            row.views = features.to_blob(views)
+    table.bulk_update(newcomers, ["views"], batch_size=100)

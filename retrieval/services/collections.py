@@ -49,6 +49,7 @@ def set_method(collection: Collection, method: str) -> None:
 
 def delete(collection: Collection) -> None:
     images.delete(collection.images.all())
+    collection.searches.all().delete()
     collection.delete()
 
 

@@ -45,6 +45,8 @@ def waiting() -> QuerySet[Evaluation]:
 
 def run_one() -> bool:
     """Measure the next method of the oldest waiting evaluation. False if there is none."""
+    if not waiting().exists():
+        return False
     with leases.claim(waiting(), 1, attempts=F("attempts") + 1) as held:
         evaluation = held.select_related("collection").first()
         if evaluation is None:

@@ -1,23 +1,19 @@
 """Doing the jobs: decode once, then store the thumbnail, the measures and the features."""
 
 import logging
-import random
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from retrieval.errors import TexsiteError, UnreadableFileError
 from retrieval.imaging import Picture
 from retrieval.methods import Method, get_method
 from retrieval.models import Collection, Feature, FeatureSet, Image, Job
-from retrieval.services import feature_sets, features, leases, ledger, originals, renditions
+from retrieval.services import features, jobs, ledger, originals, renditions, window_extraction
 from retrieval.texture.arrays import Floats
 
 BATCH = 32
-MOST_ATTEMPTS = 4
-"""One in a batch and three alone. Only an attempt in which the process died is counted."""
 logger = logging.getLogger(__name__)
 
 
@@ -29,36 +25,14 @@ class _Outcome:
     errors: dict[int, str] = field(default_factory=dict)
 
 
-def sets_with_free_jobs() -> QuerySet[FeatureSet]:
-    free = leases.unclaimed(Job.objects.filter(feature_set=OuterRef("pk")))
-    return feature_sets.workable().filter(Exists(free))
-
-
 def extract_batch(sets: QuerySet[FeatureSet]) -> bool:
     """Do one batch of jobs from one of the sets. False if there was none to claim."""
-    candidates = list((sets & sets_with_free_jobs()).select_related("collection"))
-    if not candidates:
-        return False
-    feature_set = random.choice(candidates)  # so that a large import starves no other
-    jobs = feature_set.jobs.order_by("image_id")
-    # A job that was in a crash goes alone, so that only its own failure counts against it.
-    if leases.unclaimed(jobs).values_list("attempts", flat=True).first():
-        jobs, count = jobs.filter(attempts__gt=0), 1
-    else:
-        jobs, count = jobs.filter(attempts=0), BATCH
-    with (
-        feature_sets.attempt(feature_set),
-        leases.claim(jobs, count, attempts=F("attempts") + 1) as held,
-    ):
-        try:
+    with jobs.claim(sets, BATCH, windows=False) as claimed:
+        if claimed:
+            feature_set, held = claimed
             batch = list(held.select_related("image__original"))
-            outcome = _process(feature_set, batch)
-            with suppress(ledger.CollectionGoneError):
-                _record(feature_set, held, batch, outcome)
-        except BaseException:  # A full disk or a Ctrl-C is no fault of the images.
-            held.update(attempts=F("attempts") - 1)
-            raise
-    return True
+            _record(feature_set, held, batch, _process(feature_set, batch))
+    return bool(claimed)
 
 
 def _process(feature_set: FeatureSet, batch: Sequence[Job]) -> _Outcome:
@@ -81,7 +55,7 @@ def _process(feature_set: FeatureSet, batch: Sequence[Job]) -> _Outcome:
 
 
 def _decode(job: Job) -> Picture:
-    if job.attempts > MOST_ATTEMPTS:
+    if job.attempts > jobs.MOST_ATTEMPTS:
         raise UnreadableFileError("Reading this image crashed the worker three times.")
     try:
         return originals.picture_of(job.image.original)
@@ -153,3 +127,4 @@ def _store_features(
     )
     ledger.resize(feature_set.pk, by=len(ids) - replaced, changed=len(ids))
     ledger.log_change(collection, ids, feature_set.method)
+    window_extraction.owe(feature_set, images)

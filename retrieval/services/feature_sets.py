@@ -10,7 +10,7 @@ from functools import reduce
 from operator import or_
 
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Value
 from django.utils import timezone
 
 from retrieval.errors import MethodUnavailableError
@@ -27,6 +27,12 @@ class Progress:
     done: int
     total: int
     problem: str = ""
+    windows_left: int = 0
+    """How many large images can so far be found only as a whole."""
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.left or self.windows_left)
 
     @property
     def left(self) -> int:
@@ -101,16 +107,14 @@ def renew_outdated() -> None:
 
 
 def owe(feature_set: FeatureSet, images: QuerySet[Image]) -> None:
-    """Add a job for each usable image that lacks one. The caller holds the collection's lock."""
-    rows = (
-        images.exclude(state=Image.State.FAILED)
-        .exclude(Exists(feature_set.jobs.filter(image=OuterRef("pk"))))
-        .values_list("pk", Value(feature_set.pk), Value(0))
-    )
+    """Give each usable image a fresh job. The caller holds the collection's lock."""
+    feature_set.jobs.filter(image__in=images).delete()  # Work under way may already be stale.
+    usable = images.exclude(state=Image.State.FAILED)
+    rows = usable.values_list("pk", Value(feature_set.pk), Value(0), Value(False))
     # The ORM has no INSERT ... SELECT, and a million rows should not pass through Python.
     select, parameters = rows.query.sql_with_params()
     with connection.cursor() as cursor:
-        insert = f"INSERT INTO {Job._meta.db_table} (image_id, feature_set_id, attempts)"
+        insert = f"INSERT INTO {Job._meta.db_table} (image_id, feature_set_id, attempts, windows)"
         cursor.execute(f"{insert} {select}", parameters)
         if cursor.rowcount:
             queue.wake_workers()
@@ -119,8 +123,10 @@ def owe(feature_set: FeatureSet, images: QuerySet[Image]) -> None:
 def progress(collection: Collection, method_name: str | None = None) -> Progress:
     """How many of a collection's images a method can search."""
     sets = current().filter(collection=collection, method=method_name or collection.method)
-    owed = Exists(Job.objects.filter(feature_set=OuterRef("pk")))
-    size, problem, busy = sets.values_list("size", "problem", owed).first() or (0, "", False)
+    jobs = Job.objects.filter(feature_set=OuterRef("pk"))
+    large = jobs.filter(windows=True).values("feature_set").annotate(n=Count("pk")).values("n")
+    columns = ("size", "problem", Exists(jobs.filter(windows=False)), Subquery(large))
+    size, problem, busy, windows = sets.values_list(*columns).first() or (0, "", False, 0)
     # With no job left, any image that is missing is one on which this method failed.
     total = collection.usable_count if busy else size
-    return Progress(min(size, total), total, problem)
+    return Progress(min(size, total), total, problem, windows or 0)

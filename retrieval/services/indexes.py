@@ -1,6 +1,6 @@
 """A feature set's indexes: the newest snapshot on this machine, plus the change log's tail.
 
-Snapshots lie at `set key / calibration key / space / revision`.
+Snapshots lie at `set key / calibration key / space / table / revision`.
 """
 
 import shutil
@@ -23,15 +23,17 @@ from retrieval.services.calibrations import Fitted
 
 @dataclass(frozen=True)
 class _Source:
-    """One space of one feature set, under one calibration."""
+    """One table of one feature set, in one space and under one calibration."""
 
     feature_set: FeatureSet
     space: Space
     fitted: Fitted
+    table: features.Table
 
     @property
     def folder(self) -> Path:
-        return settings.INDEX_DIR / self.feature_set.key / self.fitted.key / self.space.name
+        parts = self.feature_set.key, self.fitted.key, self.space.name, self.table.name
+        return Path(settings.INDEX_DIR, *parts)
 
     @property
     def calibration(self) -> Calibration:
@@ -48,7 +50,7 @@ class _Source:
     def save_snapshot(self) -> None:
         # Rows newer than this revision may be read too. Replaying their changes does no harm.
         revision = self.revision()
-        snapshots.save(self.folder, revision, self.embedded(features.read_all(self.feature_set)))
+        snapshots.save(self.folder, revision, self.embedded(self.table.all(self.feature_set)))
 
 
 @dataclass(frozen=True)
@@ -59,32 +61,34 @@ class _Loaded:
     revision: int
 
 
-_loaded: dict[tuple[str, str], _Loaded] = {}
+_TABLES = (features.WHOLE, features.WINDOWS)
+_loaded: dict[tuple[str, str], list[_Loaded]] = {}
 _locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def searcher(feature_set: FeatureSet, ranking_name: str) -> Searcher:
     """A searcher at least as new as the set's `collection`. What is missing is built."""
     ranking = get_method(feature_set.method).ranking(ranking_name)
-    slot = feature_set.key, ranking.space.name
+    slot, revision = (feature_set.key, ranking.space.name), feature_set.collection.revision
     with _locks[feature_set.key]:
-        loaded = _loaded.get(slot)
-        if loaded is None or _is_superseded(loaded):
+        tables = _loaded.get(slot)
+        if tables is None or _are_superseded(tables):
             _forget_removed()
-            source = _Source(feature_set, ranking.space, calibrations.in_use(feature_set))
-            if not _can_embed(source.feature_set, source.fitted):
-                return Searcher(ranking, {}, Index(Block.joined([])))
-            loaded = _from_snapshot(source)
-        if loaded.revision < feature_set.collection.revision:
-            loaded = _caught_up(loaded, feature_set.collection.revision)
-        _loaded[slot] = loaded
-        return Searcher(ranking, loaded.source.calibration, loaded.index)
+            fitted = calibrations.in_use(feature_set)
+            if not _can_embed(feature_set, fitted):
+                return Searcher(ranking, {}, Index())
+            tables = [
+                _from_snapshot(_Source(feature_set, ranking.space, fitted, t)) for t in _TABLES
+            ]
+        whole, windows = _loaded[slot] = [_caught_up(loaded, revision) for loaded in tables]
+        return Searcher(ranking, whole.source.calibration, whole.index, windows.index)
 
 
 def save_snapshots(feature_set: FeatureSet, fitted: Fitted) -> None:
     if _can_embed(feature_set, fitted):
         for space in get_method(feature_set.method).spaces:
-            _Source(feature_set, space, fitted).save_snapshot()
+            for table in _TABLES:
+                _Source(feature_set, space, fitted, table).save_snapshot()
 
 
 def remove_others(feature_set: FeatureSet, fitted: Fitted) -> None:
@@ -109,14 +113,14 @@ def _can_embed(feature_set: FeatureSet, fitted: Fitted) -> bool:
     return bool(fitted.by_space) or not get_method(feature_set.method).sample_size
 
 
-def _is_superseded(loaded: _Loaded) -> bool:
-    source = loaded.source
+def _are_superseded(tables: list[_Loaded]) -> bool:
+    source = tables[0].source
     recalibrated = calibrations.stored_key(source.feature_set) != source.fitted.key
-    return recalibrated or snapshots.newest(source.folder) != loaded.snapshot
+    return recalibrated or any(snapshots.newest(t.source.folder) != t.snapshot for t in tables)
 
 
 def _forget_removed() -> None:
-    for slot, loaded in list(_loaded.items()):
+    for slot, (loaded, _) in list(_loaded.items()):
         if not loaded.source.folder.exists():
             _loaded.pop(slot, None)
 
@@ -135,10 +139,13 @@ def _from_snapshot(source: _Source) -> _Loaded:
 
 
 def _caught_up(loaded: _Loaded, revision: int) -> _Loaded:
+    if loaded.revision >= revision:
+        return loaded
     feature_set = loaded.source.feature_set
     log = Change.objects.filter(collection=feature_set.collection_id, revision__gt=loaded.revision)
     own = log.filter(revision__lte=revision, method__in=["", feature_set.method])
     changed = sorted({pk for ids in own.values_list("image_ids", flat=True) for pk in ids})
-    current = Block.joined(list(loaded.source.embedded(features.read_some(feature_set, changed))))
+    source = loaded.source
+    current = Block.joined(list(source.embedded(source.table.some(feature_set, changed))))
     index = loaded.index.updated(changed, current)
     return replace(loaded, index=index, revision=revision)

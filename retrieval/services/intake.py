@@ -85,7 +85,7 @@ def _register(
             image = known.get((path, original.pk))
             if image is None:
                 fresh.append(
-                    Image(collection=collection, original=original, path=path, uploader=uploader)
+                    Image(collection=collection, original=original, uploader=uploader).move_to(path)
                 )
             elif image.state == Image.State.FAILED:
                 failed.append(image.pk)

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count, F
 
 from retrieval.errors import InvalidRequestError
-from retrieval.models import Change, Collection, Feature, FeatureSet, Image
+from retrieval.models import Change, Collection, Feature, FeatureSet, Image, Windows
 
 _COUNTS = {state.value: f"{state}_count" for state in Image.State}
 
@@ -54,5 +54,6 @@ def drop_features(collection: Collection, image_ids: Sequence[int]) -> None:
     features = Feature.objects.filter(image__in=image_ids)
     for feature_set_id, lost in features.values_list("feature_set").annotate(Count("pk")):
         resize(feature_set_id, by=-lost, changed=lost)
+    Windows.objects.filter(image__in=image_ids).delete()
     if features.delete()[0]:
         log_change(collection, image_ids)

@@ -25,10 +25,10 @@ def waiting(rows: QuerySet[Row]) -> QuerySet[Row]:
     return leases.unclaimed(rows.filter(state=Task.State.WAITING))
 
 
-def restart(rows: QuerySet[Row]) -> None:
+def restart(rows: QuerySet[Row], task: str = "partition") -> None:
     stopped = rows.exclude(state=Task.State.WAITING)
     stopped.update(state=Task.State.WAITING, percent_done=0, attempts=0, error="")
-    queue.wake_workers("partition")
+    queue.wake_workers(task)
 
 
 def run_next(rows: QuerySet[Row], do: Callable[[Row, Progress], None]) -> bool:

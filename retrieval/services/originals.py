@@ -15,7 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from retrieval.errors import UnreadableFileError
-from retrieval.imaging import Picture, files, read_header, read_picture
+from retrieval.imaging import Box, Picture, files, read_header, read_picture
 from retrieval.imaging.decoding import WORKING_SIDE
 from retrieval.models import Original
 
@@ -75,14 +75,14 @@ def open_original(original: Original) -> IO[bytes]:
         raise UnreadableFileError(f"The stored file cannot be opened: {error.strerror}.") from error
 
 
-def picture_of(original: Original, side: int = WORKING_SIDE) -> Picture:
+def picture_of(original: Original, side: int = WORKING_SIDE, crop: Box | None = None) -> Picture:
     with open_original(original) as file:
-        return read_picture(file, side=side)
+        return read_picture(file, side=side, crop=crop)
 
 
 def remove_unused() -> list[Original]:
     """Delete the originals that nothing has used for the grace period."""
-    unused = Original.objects.filter(images=None, searches=None, used_at__lt=timezone.now() - GRACE)
+    unused = Original.objects.filter(images=None, examples=None, used_at__lt=timezone.now() - GRACE)
     removed = []
     for pk in list(unused.values_list("pk", flat=True)):
         # The file goes under the row's lock, or an upload of the same bytes could count on it.

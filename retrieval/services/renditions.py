@@ -8,6 +8,7 @@ from django.core.files.storage import storages
 
 from retrieval.imaging import Picture
 from retrieval.imaging.decoding import WORKING_SIDE
+from retrieval.imaging.picture import LONGEST_ASPECT
 from retrieval.models import Original
 from retrieval.services import originals
 
@@ -21,7 +22,8 @@ class Rendition:
         return f"jpeg-{self.side}-{self.quality}/{original.file_name}.jpg"
 
     def save(self, original: Original, picture: Picture) -> None:
-        content = ContentFile(picture.to_jpeg(self.quality))
+        fit = min(1, LONGEST_ASPECT * self.side / max(picture.pixels.shape))
+        content = ContentFile(picture.scaled(fit).to_jpeg(self.quality))
         storages["derived"].save(self.file_name(original), content)
 
     def open(self, original: Original) -> IO[bytes]:

@@ -1,126 +1,155 @@
-"""Search by example."""
+"""Saved searches. Every change makes a new one, so each keeps its URL and its results."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from datetime import timedelta
+from functools import lru_cache
+from typing import NamedTuple, Self
 
+import msgspec
 from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
-from retrieval import access
-from retrieval.errors import InvalidRequestError
-from retrieval.imaging import read_picture
+from retrieval.errors import InvalidRequestError, UnreadableFileError
+from retrieval.imaging import Box, Picture, read_picture
 from retrieval.imaging.files import Entry, clean_name
-from retrieval.methods import Method, Ranking, get_method
-from retrieval.methods.dtcwt_shape import TileMatching
-from retrieval.models import Collection, FeatureSet, Image, Original, Search
+from retrieval.models import Collection, Example, Image, Original, Search
 from retrieval.models.images import MAX_PATH_LENGTH
-from retrieval.services import feature_sets, features, indexes, originals
-from retrieval.texture.arrays import Floats
+from retrieval.services import feature_sets, inquiries, originals, ranking
+from retrieval.services.inquiries import Inquiry, Mark, Options, Specimen
 
 KEPT_RESULTS = 1000
-
-
-class Answer(NamedTuple):
-    results: list[tuple[int, float]]
-    """Image ids with scores, best first."""
-    unmatched: bool
+KEPT = timedelta(days=30)
+"""How long a search without a name stays."""
 
 
 class Hit(NamedTuple):
     rank: int
     image: Image
     score: float
+    box: Box
+
+    @property
+    def is_part(self) -> bool:
+        return self.box != self.image.original.box
 
 
 @dataclass(frozen=True)
-class Choice:
-    """How to search. Empty means the collection's main method, and that method's first ranking."""
+class Draft:
+    """A search that has not run yet."""
 
-    method: str = ""
-    ranking: str = ""
-    ignore_colour: bool = False
+    collections: Sequence[Collection]
+    examples: Sequence[Example]
+    options: Options = Options()
+    marks: Sequence[Mark] = ()
 
-    def resolve(self, collection: Collection) -> tuple[Method, Ranking]:
-        method = get_method(self.method or feature_sets.usable_method(collection))
-        return method, method.ranking(method.colourless if self.ignore_colour else self.ranking)
+    @classmethod
+    def of(cls, search: Search) -> Self:
+        options = msgspec.convert(search.options, Options)
+        marks = msgspec.convert(search.marks, list[Mark])
+        return cls(list(search.collections.all()), list(search.examples.all()), options, marks)
+
+    def inquiry(self) -> Inquiry:
+        inquiries.check_example_count(len(self.examples))
+        specimens = [Specimen(picture_of(e.original, e.box), bool(e.crop)) for e in self.examples]
+        return Inquiry(self.collections, specimens, self.options, self.marks)
 
 
-def rank(feature_set: FeatureSet, query: Floats, ranking_name: str, count: int) -> Answer:
-    """The best images for a query's features."""
-    ids, scores, unmatched = indexes.searcher(feature_set, ranking_name).search(query, count)
-    rounded = scores.astype(float).round(6)
-    return Answer(list(zip(ids.tolist(), rounded.tolist(), strict=True)), unmatched)
+def example_of(image: Image, crop: Box | None = None) -> Example:
+    return Example(original=image.original, image=image, name=image.path, crop=crop)
 
 
-def search_by_file(user: User, collection: Collection, entry: Entry, choice: Choice) -> Search:
-    with originals.receive(entry) as arrival:
-        method, _ = choice.resolve(collection)
-        [described] = method.describe([read_picture(arrival.content)])
-        [original] = originals.store([arrival])
+def uploaded_example(entry: Entry, crop: Box | None = None) -> Example:
+    """Store a query's file, if it is an image that can be read."""
     name = clean_name(entry.name)[-MAX_PATH_LENGTH:]
-    return _run(user, collection, original, name, choice, described)
+    try:
+        with originals.receive(entry) as arrival:
+            read_picture(arrival.content, side=8)
+            [original] = originals.store([arrival])
+    except UnreadableFileError as error:
+        raise UnreadableFileError(f"{name}: {error}") from error
+    return Example(original=original, uploaded=True, name=name, crop=crop)
 
 
-def search_by_image(user: User, image: Image, choice: Choice) -> Search:
-    return _run(user, image.collection, image.original, image.path, choice)
+def cropped(example: Example, crop: Box | None) -> Example:
+    """An unsaved copy of an example, with another crop."""
+    kept = {name: getattr(example, name) for name in ("original", "image_id", "uploaded", "name")}
+    return Example(crop=crop, **kept)
 
 
-def search_again(search: Search, choice: Choice) -> Search:
-    """The same query as a new search, so that the earlier one keeps its URL and its results."""
-    return _run(search.owner, search.collection, search.query, search.query_name, choice)
+def marked(search: Search, verdicts: Mapping[int, bool]) -> list[Mark]:
+    """Marks for a search's results, or for what it had marked, by whether each is liked."""
+    boxes = {pk: box for pk, _, *box in search.results}
+    boxes |= {mark["image"]: mark["box"] for mark in search.marks}
+    if not verdicts.keys() <= boxes.keys():
+        raise InvalidRequestError("Only a search's own results can be marked.")
+    return [Mark(pk, liked, Box(*boxes[pk])) for pk, liked in verdicts.items()]
 
 
-def hits(user: User, search: Search, start: int, count: int) -> list[Hit]:
+def run(user: User, draft: Draft) -> Search:
+    prepared = ranking.prepare(draft.inquiry())
+    answer, method = prepared.answer(KEPT_RESULTS), prepared.options.method
+    sets = [source.feature_set for source in prepared.sources]
+    indexed = progress([one.collection for one in sets], method)
+    with transaction.atomic():
+        search = Search.objects.create(
+            owner=user,
+            options=msgspec.to_builtins(prepared.options),
+            marks=msgspec.to_builtins(draft.marks),
+            results=[[pk, score, *box] for pk, score, box in answer.results],
+            inside=prepared.query.inside,
+            unmatched=answer.unmatched,
+            searched_count=sum(one.size for one in sets),
+            missed_count=indexed.left + indexed.windows_left,
+        )
+        search.collections.add(*draft.collections)
+        examples = [cropped(example, example.crop) for example in draft.examples]
+        for example in examples:
+            example.search = search
+        Example.objects.bulk_create(examples)
+    return search
+
+
+def hits(search: Search, visible: QuerySet[Image], start: int, count: int) -> list[Hit]:
     """A stretch of a saved search's results, without the images that have gone since."""
     results = search.results[start : start + count]
-    found = access.images(user).select_related("original").in_bulk([pk for pk, _ in results])
-    ranked = enumerate(results, start + 1)
-    return [Hit(place, found[pk], score) for place, (pk, score) in ranked if pk in found]
+    images = visible.select_related("original", "collection").prefetch_related("tags")
+    found = images.in_bulk([pk for pk, *_ in results])
+    return [
+        Hit(place, found[pk], score, Box(*box))
+        for place, (pk, score, *box) in enumerate(results, start + 1)
+        if pk in found
+    ]
 
 
-def matches_tiles(search: Search) -> bool:
-    return isinstance(get_method(search.method).ranking(search.ranking), TileMatching)
-
-
-def tile_pairs(search: Search, image: Image) -> list[list[int]]:
-    """Which of the query's tiles goes with which of an image's, closest pair first."""
-    feature_set = feature_sets.ensure(search.collection, search.method)
-    searcher = indexes.searcher(feature_set, search.ranking)
-    if not isinstance(searcher.ranking, TileMatching) or not len(searcher.index):
-        raise InvalidRequestError("This search did not match tiles.")
-    query, target = (_features_of(file, feature_set) for file in (search.query, image.original))
-    return searcher.ranking.pairs(searcher.embed(query), searcher.embed(target)).tolist()
-
-
-def _run(
-    user: User,
-    collection: Collection,
-    query: Original,
-    name: str,
-    choice: Choice,
-    described: Floats | None = None,
-) -> Search:
-    method, ranking = choice.resolve(collection)
-    feature_set = feature_sets.ensure(collection, method.name)
-    if described is None:
-        described = _features_of(query, feature_set)
-    answer = rank(feature_set, described, ranking.name, KEPT_RESULTS)
-    return Search.objects.create(
-        owner=user,
-        collection=collection,
-        query=query,
-        query_name=name,
-        method=method.name,
-        ranking=ranking.name,
-        results=answer.results,
-        unmatched=answer.unmatched,
-        searched_count=feature_set.size,
-        missed_count=feature_sets.progress(feature_set.collection, method.name).left,
+def progress(collections: Iterable[Collection], method: str) -> feature_sets.Progress:
+    parts = [feature_sets.progress(collection, method) for collection in collections]
+    return feature_sets.Progress(
+        sum(part.done for part in parts),
+        sum(part.total for part in parts),
+        max(part.problem for part in parts),
+        sum(part.windows_left for part in parts),
     )
 
 
-def _features_of(original: Original, feature_set: FeatureSet) -> Floats:
-    copies = list(original.images.values_list("pk", flat=True))
-    stored = features.read(feature_set.features.filter(image__in=copies))
-    if len(stored):
-        return stored.vectors[0]
-    return get_method(feature_set.method).describe([originals.picture_of(original)])[0]
+def rename(search: Search, name: str) -> None:
+    search.name = " ".join(name.split())
+    if len(search.name) > 200 or not search.name.isprintable():
+        raise InvalidRequestError("A name can have up to 200 characters.")
+    search.save(update_fields=["name"])
+
+
+def remove_old() -> None:
+    Search.objects.filter(name="", created_at__lt=timezone.now() - KEPT).delete()
+
+
+def picture_of(original: Original, box: Box) -> Picture:
+    """A box of an original. The latest are kept, since refining needs the same ones again."""
+    return _picture(original.sha256, original, box)
+
+
+@lru_cache(maxsize=32)
+def _picture(sha256: str, original: Original, box: Box) -> Picture:
+    return originals.picture_of(original, crop=box)

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from retrieval.errors import InvalidRequestError
 from retrieval.models import ClassSet, Image, Partition, Preparation, Survey, Task
-from retrieval.services import leases, partitions, preparations, queue
+from retrieval.services import downloads, leases, partitions, preparations, queue
 
 MOST_IMAGES = 2000
 
@@ -72,6 +72,19 @@ def table(survey: Survey) -> Table:
         for name in classes
     ]
     return Table(classes, rows, hectares, int(done / max(len(rows), 1)), waiting)
+
+
+def sheet(survey: Survey) -> bytes:
+    rows: list[list[object]] = [["image", "class", "hectares", "percent", "pixels", "problem"]]
+    for row in table(survey).rows:
+        image = row.partition.image.path
+        for area in filter(None, row.areas):
+            hectares = "" if area["hectares"] is None else f"{area['hectares']:.6f}"
+            share = f"{100 * area['share']:.3f}"
+            rows.append([image, area["name"], hectares, share, area["pixels"], ""])
+        if not row.areas:
+            rows.append([image, "", "", "", "", row.problem or "Not measured yet."])
+    return downloads.spreadsheet(rows)
 
 
 def unmeasured() -> QuerySet[Partition]:

@@ -3,7 +3,15 @@
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from retrieval.models import FeatureSet, Job
-from retrieval.services import calibrations, feature_sets, indexes, leases, originals, renditions
+from retrieval.services import (
+    calibrations,
+    feature_sets,
+    indexes,
+    leases,
+    originals,
+    renditions,
+    searches,
+)
 
 LONGEST_TAIL = 500
 LONGEST_BUSY_TAIL = 20_000
@@ -13,7 +21,7 @@ def untended_sets() -> QuerySet[FeatureSet]:
     """The sets that have changed and come to rest, or that have far outgrown their index."""
     busy = Exists(Job.objects.filter(feature_set=OuterRef("pk")))
     changed = feature_sets.workable().filter(tended_revision__lt=F("collection__revision"))
-    outgrown = Q(tail_size__gt=F("size") * 49 / 50) | Q(tail_size__gt=LONGEST_BUSY_TAIL)
+    outgrown = Q(size__gt=50 * F("tended_size")) | Q(tail_size__gt=LONGEST_BUSY_TAIL)
     return changed.filter(~Q(busy) | outgrown)
 
 
@@ -27,7 +35,10 @@ def tend_one(sets: QuerySet[FeatureSet]) -> bool:
             with feature_sets.attempt(feature_set):
                 folded = feature_set.tail_size if _refresh(feature_set) else 0
                 revision = feature_set.collection.revision
-                held.update(tended_revision=revision, tail_size=F("tail_size") - folded)
+                tail_size = F("tail_size") - folded
+                held.update(
+                    tended_revision=revision, tended_size=feature_set.size, tail_size=tail_size
+                )
     return True
 
 
@@ -44,6 +55,7 @@ def _refresh(feature_set: FeatureSet) -> bool:
 
 
 def remove_unused_files() -> None:
+    searches.remove_old()
     for original in originals.remove_unused():
         renditions.remove(original)
     indexes.remove_unused()

@@ -12,14 +12,15 @@ ONE_WAY = 0.2
 REACH = 0.96
 
 
-def diffused_likeness(vectors: Floats) -> Floats:
-    """For (N, D) unit vectors, how alike the graph looks from the first and from each: 0 to 1."""
+def diffused_likeness(vectors: Floats, sources: int = 1, reach: float = REACH) -> Floats:
+    """(N, sources): how alike the graph looks from each of (N, D) unit vectors and from each of
+    the first `sources` of them, from 0 to 1."""
     links = _links(vectors @ vectors.T)
     graph = ONE_WAY * (links + links.T) / 2 + links * links.T
     scale = graph.sum(axis=1) ** -0.5
-    spread = np.linalg.inv(np.eye(len(graph), dtype="f4") - REACH * scale * graph * scale[:, None])
+    spread = np.linalg.inv(np.eye(len(graph), dtype="f4") - reach * scale * graph * scale[:, None])
     profiles = unit(np.sqrt(spread.clip(0)))
-    return profiles @ profiles[0]
+    return profiles @ profiles[:sources].T
 
 
 def _links(cosines: Floats) -> Floats:

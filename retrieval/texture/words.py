@@ -43,3 +43,10 @@ def in_words(measures: Measures) -> list[Reading]:
             f"about {1 / measures.coarseness:.0f} across",
         ),
     ]
+
+
+def colour_difference(distance: float) -> str:
+    """Words for a CIE76 difference."""
+    return ("Nearly the same", "Close", "Different", "Very different")[
+        bisect((4, 10, 25), distance)
+    ]

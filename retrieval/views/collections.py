@@ -12,9 +12,10 @@ from retrieval import access
 from retrieval.imaging.files import MAX_BYTES
 from retrieval.methods import METHODS
 from retrieval.models import Collection, Image
-from retrieval.services import collections, demo, feature_sets, images
+from retrieval.services import browsing, collections, demo, feature_sets, images
 from retrieval.views.base import PAGE_SIZE, Request, whole_number
 from retrieval.views.forms import CollectionForm
+from retrieval.views.search_forms import BrowseForm
 
 LISTED_FAILURES = 100
 
@@ -46,7 +47,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
     collection = _collection(request, pk)
     context = (
         _status(request, collection)
-        | _grid(collection, before=0)
+        | _grid(request, collection)
         | {
             "max_bytes": MAX_BYTES,
             "methods": METHODS.values(),
@@ -57,7 +58,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
 
 
 def grid(request: Request, pk: int) -> HttpResponse:
-    context = _grid(_collection(request, pk), whole_number(request, "before"))
+    context = _grid(request, _collection(request, pk))
     return render(request, "collections/_grid.html", context)
 
 
@@ -102,18 +103,24 @@ def _editable_failures(request: Request, collection: Collection) -> QuerySet[Ima
     return editable.filter(collection=collection, state=Image.State.FAILED)
 
 
-def _grid(collection: Collection, before: int) -> dict[str, Any]:
-    newest = collection.newest_images()
-    rest = newest.filter(pk__lt=before) if before else newest
-    page = list(rest[: PAGE_SIZE + 1])
-    next_before = page[PAGE_SIZE - 1].pk if len(page) > PAGE_SIZE else None
-    return {"collection": collection, "images": page[:PAGE_SIZE], "next_before": next_before}
+def _grid(request: Request, collection: Collection) -> dict[str, Any]:
+    form = BrowseForm(request.GET)
+    filters = form.filters()
+    order, after = form.cleaned_data["order"], whole_number(request, "after")
+    page = browsing.page(collection, filters, order, after, PAGE_SIZE)
+    return {"collection": collection, "browse": form, "filters": filters, **page._asdict()}
 
 
 def _status(request: Request, collection: Collection) -> dict[str, Any]:
     failures = collection.images.filter(state=Image.State.FAILED).order_by("-pk")
     progress = feature_sets.progress(collection)
-    state = (collection.revision, progress.left, collection.failed_count, len(progress.problem))
+    state = (
+        collection.revision,
+        progress.left,
+        progress.windows_left,
+        collection.failed_count,
+        len(progress.problem),
+    )
     return {
         "collection": collection,
         "version": "-".join(map(str, state)),

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 
 from retrieval import access
 from retrieval.models import Image
-from retrieval.services import images, originals
+from retrieval.services import images, originals, tags
 from retrieval.services.renditions import RENDITIONS
 from retrieval.texture.words import in_words
 from retrieval.views import plots
@@ -17,6 +17,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
     context = {
         "image": image,
         "may_delete": access.editable_images(request.user).filter(pk=pk).exists(),
+        "may_tag": access.taggable_images(request.user).filter(pk=pk).exists(),
     }
     if image.state == Image.State.READY:
         measures = images.measures_of(image)
@@ -45,6 +46,17 @@ def delete(request: Request, pk: int) -> HttpResponse:
     images.delete(Image.objects.filter(pk=pk))
     messages.success(request, f"“{image.name}” was deleted.")
     return redirect(image.collection)
+
+
+@require_POST
+def tag(request: Request, pk: int) -> HttpResponse:
+    """Add `tags`, or `remove` one."""
+    image = get_object_or_404(access.taggable_images(request.user), pk=pk)
+    if "remove" in request.POST:
+        tags.remove(Image.objects.filter(pk=pk), request.POST["remove"])
+    else:
+        tags.add(Image.objects.filter(pk=pk), request.POST.get("tags", ""))
+    return render(request, "images/_tags.html", {"image": image, "may_tag": True})
 
 
 def visible_image(request: Request, pk: int) -> Image:

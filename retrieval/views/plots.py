@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from retrieval.texture.direction import peaks
 from retrieval.texture.measures import Measures
 
@@ -29,6 +31,13 @@ def direction_plot(measures: Measures) -> DirectionPlot | None:
         mean=round(sum(y) / len(y), 1),
         peaks=[(int(degree), round(y[degree], 1)) for degree in peaks(measures.variances)],
     )
+
+
+def rose(measures: Measures) -> str:
+    """The strength of lines in each direction, as a shape around the origin with a radius of 50."""
+    radii = 50 * np.sqrt(np.tile(measures.variances, 2) / (measures.variances.max() + 1e-9))
+    angles = np.radians(np.arange(360))
+    return polyline(zip(radii * np.cos(angles), -radii * np.sin(angles), strict=True))
 
 
 def precision_line(precisions: list[float]) -> str:

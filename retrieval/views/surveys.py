@@ -1,16 +1,13 @@
-import csv
-
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
 from retrieval.models import Survey
 from retrieval.services import partitions, preparations, surveys
-from retrieval.views.base import Request
+from retrieval.views.base import Request, download
 from retrieval.views.forms import ExportForm
 from retrieval.views.partitions import own_partition
 
@@ -84,30 +81,10 @@ def delete(request: Request, pk: str) -> HttpResponse:
     return redirect("maps", survey.collection_id)
 
 
-def spreadsheet(request: Request, pk: str) -> HttpResponse:
+def spreadsheet(request: Request, pk: str) -> StreamingHttpResponse:
     survey = own_survey(request, pk)
-    disposition = content_disposition_header(True, f"{survey.name}.csv")
-    response = HttpResponse(
-        "\ufeff", "text/csv; charset=utf-8"
-    )  # The mark tells Excel it is UTF-8.
-    response["Content-Disposition"] = str(disposition)
-    sheet = csv.writer(response)
-    sheet.writerow(["image", "class", "hectares", "percent", "pixels", "problem"])
-    for row in surveys.table(survey).rows:
-        image = _as_text(row.partition.image.path)
-        for area in filter(None, row.areas):
-            hectares = "" if area["hectares"] is None else f"{area['hectares']:.6f}"
-            share = f"{100 * area['share']:.3f}"
-            sheet.writerow([image, _as_text(area["name"]), hectares, share, area["pixels"], ""])
-        if not row.areas:
-            sheet.writerow([image, "", "", "", "", row.problem or "Not measured yet."])
-    return response
+    return download(surveys.sheet(survey), f"{survey.name}.csv")
 
 
 def own_survey(request: Request, pk: str) -> Survey:
     return get_object_or_404(access.surveys(request.user), pk=pk)
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

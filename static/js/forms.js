@@ -2,7 +2,7 @@
 
 export function watchForms() {
   document.addEventListener("submit", (event) => {
-    if (event.defaultPrevented) return;
+    if (event.defaultPrevented || event.submitter?.matches("[data-download]")) return;
     const control = event.submitter ?? event.target;
     const question = control.dataset.confirm;
     if (control.ariaBusy === "true" || (question && !confirm(question))) event.preventDefault();
@@ -10,7 +10,11 @@ export function watchForms() {
   });
 
   document.addEventListener("change", (event) => {
-    event.target.closest("[data-submit-on-change]")?.requestSubmit();
+    if (event.target.matches("[data-submit-on-change]")) submitSoon(event.target);
+  });
+
+  document.addEventListener("click", ({ target }) => {
+    if (target.dataset.tick) for (const box of document.querySelectorAll(target.dataset.tick)) box.checked = true;
   });
 
   document.addEventListener("htmx:load", (event) => {
@@ -23,9 +27,17 @@ export function watchForms() {
   addEventListener("pageshow", () => {
     for (const control of document.querySelectorAll("[aria-busy]")) {
       control.ariaBusy = null;
-      control.reset?.();
+      (control.form ?? control).reset();
     }
   });
+}
+
+// Arrow keys pass through a slider's or a menu's values, so a key press is given time for the next.
+let pending;
+function submitSoon(control) {
+  clearTimeout(pending);
+  const byKeys = control.matches(":is(select, [type=range]):focus-visible");
+  pending = setTimeout(() => control.form.requestSubmit(), byKeys ? 600 : 0);
 }
 
 // The answer takes this page's place in the history, or going back would submit again.

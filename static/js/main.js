@@ -1,8 +1,10 @@
+import { lineUp, linkPairs } from "./comparison.js";
+import { cropper } from "./cropper.js";
 import { watchDrops } from "./drops.js";
 import { watchForms } from "./forms.js";
 import { keepFresh } from "./live-grid.js";
-import { linkPairs } from "./pairs.js";
 import { queryZone } from "./query.js";
+import { tray } from "./tray.js";
 import { uploadZone } from "./upload.js";
 
 const query = document.querySelector("[data-query-zone]");
@@ -12,4 +14,7 @@ const grid = document.querySelector("[data-live-grid]");
 watchForms();
 linkPairs(document.querySelectorAll("[data-pair]"));
 watchDrops([query && queryZone(query), upload && uploadZone(upload)].filter(Boolean));
+document.querySelectorAll("[data-cropper]").forEach(cropper);
+document.querySelectorAll("[data-tray]").forEach(tray);
+document.querySelectorAll("[data-turn]").forEach(lineUp);
 if (grid) keepFresh(grid);

@@ -32,3 +32,21 @@ def create_collection(page, name, method=None):
         page.get_by_label("Main method").select_option(label=method)
     page.get_by_role("button", name="Create collection").click()
     page.wait_for_url(re.compile(r"/collections/\d+/$"))
+
+
+def drag(page, selector, start, end):
+    """Drag across a picture, between two points given as shares of its sides."""
+    page.wait_for_load_state()
+    page.locator(selector).scroll_into_view_if_needed()
+    to_screen = """(svg, [x, y]) => new DOMPoint(x * svg.viewBox.baseVal.width,
+        y * svg.viewBox.baseVal.height).matrixTransform(svg.getScreenCTM()).toJSON()"""
+    first, last = (page.locator(selector).evaluate(to_screen, list(at)) for at in (start, end))
+    page.mouse.move(first["x"], first["y"])
+    page.mouse.down()
+    page.mouse.move(last["x"], last["y"], steps=3)
+    page.mouse.up()
+
+
+def fits(page):
+    """Whether the page needs no scrolling sideways."""
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")

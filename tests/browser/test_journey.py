@@ -43,6 +43,7 @@ def test_from_a_dropped_folder_to_search_results(page, tmp_path):
     assert best_folders(page, 11) == {"oak"}
 
     page.locator(".tile a").first.click()
+    page.get_by_role("link", name="Open image").click()
     expect(page.get_by_role("img", name="The grain runs at")).to_be_visible()
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()
@@ -76,5 +77,8 @@ def test_pages_fit_a_phone(page, tmp_path):
     expect(page.locator(".caption")).to_have_count(12)
     assert page.evaluate(overflow) == 0
     page.locator(".tile a").first.click()
+    expect(page.locator(".rose")).to_be_visible()
+    assert page.evaluate(overflow) == 0
+    page.get_by_role("link", name="Open image").click()
     expect(page.locator(".plot")).to_be_visible()
     assert page.evaluate(overflow) == 0

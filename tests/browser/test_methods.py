@@ -42,6 +42,7 @@ def test_two_methods_side_by_side_and_matched_tiles(page, tmp_path):
     expect(page.locator(".caption")).to_have_count(8)
     page.wait_for_load_state()
 
+    page.get_by_text("Method: Radon-Gabor").click()
     page.get_by_label("Side by side with").select_option("dtcwt-shape")
     expect(page.locator(".caption")).to_have_count(16)
     expect(page.locator(".columns h1")).to_have_text(["Radon-Gabor", "Wavelets and shape"])
@@ -64,10 +65,10 @@ def test_ignoring_colour_and_being_told_that_nothing_is_similar(page, tmp_path):
     drop(page, "[data-upload-zone]", write(tmp_path / "cloth", few_materials(kinds, cuts=8)))
     expect(page.locator("#counts")).to_have_text("48 images")
 
-    page.get_by_role("switch", name="Ignore colour").check()
+    page.get_by_label("Colour matters").fill("0")
     drop(page, "[data-query-zone]", tmp_path / "dyed.png")
     expect(page.locator(".caption").first).to_contain_text("denim")
-    expect(page.get_by_role("switch", name="Ignore colour")).to_be_checked()
+    expect(page.get_by_label("Colour matters")).to_have_value("0")
 
     drop(page, "[data-query-zone]", tmp_path / "brick.jpg")
     expect(page.get_by_text("Nothing here is really similar")).to_be_visible()

@@ -12,7 +12,7 @@ ROWS = st.dictionaries(st.integers(0, 30), ROW)
 def block(rows):
     """From {id: (group, score)}."""
     table = np.array([(pk, *row) for pk, row in rows.items()], np.int64).reshape(-1, 3)
-    return Block(table[:, 0], table[:, 1], table[:, 2:].astype(np.float32))
+    return Block.of(table[:, 2:].astype(np.float32), table[:, 0], table[:, 1])
 
 
 @given(ROWS, st.lists(st.dictionaries(st.integers(0, 30), st.none() | ROW)), st.integers(1, 15))
@@ -25,7 +25,7 @@ def test_it_answers_like_sorting_the_current_rows(rows, updates, count):
     for pk in sorted(rows, key=lambda pk: (-rows[pk][1], pk)):
         firsts.setdefault(rows[pk][0], pk)
 
-    found, scores = index.nearest(lambda vectors: vectors[:, 0].copy(), count)
+    found, scores = index.nearest(lambda rows: rows.vectors[:, 0].copy(), count)
 
     assert found.ids.tolist() == list(firsts.values())[:count]
     assert scores.tolist() == [rows[pk][1] for pk in found.ids]

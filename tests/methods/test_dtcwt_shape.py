@@ -21,7 +21,7 @@ def test_past_the_shortlist_results_follow_the_summed_order(monkeypatch):
     monkeypatch.setattr(TileMatching, "shortlist", 4)
     pictures = [picture(grating(15 * n, 4 + n) + noise(n) / 10) for n in range(10)]
     [query] = METHOD.describe(pictures[:1])
-    matched, scores, _ = Searcher.of(METHOD, pictures, "tiles").search(query, 10)
+    matched, scores, *_ = Searcher.of(METHOD, pictures, "tiles").search(query, 10)
     summed, *_ = Searcher.of(METHOD, pictures, "summed").search(query, 10)
     assert matched[4:].tolist() == summed[4:].tolist()
     assert (np.diff(scores) <= 0).all()

@@ -25,7 +25,7 @@ def test_an_image_finds_itself_and_then_its_own_surface(method):
     pictures = [read_picture(BytesIO(data)) for data in few_materials().values()]
     [query] = method.describe([pictures[5]])
     for ranking in method.rankings:
-        ids, scores, _ = Searcher.of(method, pictures, ranking.name).search(query, 12)
+        ids, scores, *_ = Searcher.of(method, pictures, ranking.name).search(query, 12)
         assert ids[0] == 5
         assert ids[1] in {4, 6, 7}
         assert (np.diff(scores) <= 0).all()
@@ -35,7 +35,7 @@ def test_an_image_finds_itself_and_then_its_own_surface(method):
 @pytest.mark.parametrize("contrast", [0, 1], ids=["flat", "noise"])
 def test_the_smallest_collections_can_be_searched(method, count, contrast):
     pictures = [picture(20 * n + contrast * noise(n) / 2) for n in range(count)]
-    ids, scores, _ = Searcher.of(method, pictures).search(method.describe(pictures)[-1], 10)
+    ids, scores, *_ = Searcher.of(method, pictures).search(method.describe(pictures)[-1], 10)
     assert len(ids) == count
     assert scores[list(ids).index(count - 1)] == scores[0]
     assert ((scores >= 0) & (scores <= 1.0001)).all()

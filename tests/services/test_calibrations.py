@@ -6,9 +6,8 @@ from retrieval.evaluation import Trial, labelled_folder
 from retrieval.imaging import read_picture
 from retrieval.methods import METHODS, Searcher
 from retrieval.models import Calibration
-from retrieval.services import collections, extraction, feature_sets, images, searches
-from retrieval.services.searches import Choice
-from tests.samples import entry, few_materials, materials, write
+from retrieval.services import collections, extraction, feature_sets, images
+from tests.samples import few_materials, hits, materials, write
 
 QUERY = materials()["oak/oak-09.jpg"]
 
@@ -19,10 +18,9 @@ def collection(request, db):
 
 
 @pytest.fixture
-def find(owner):
+def find(search):
     def find(collection):
-        search = searches.search_by_file(owner, collection, entry("q.jpg", QUERY), Choice())
-        return {hit.image.path: hit.score for hit in searches.hits(owner, search, 0, 100)}
+        return {hit.image.path: hit.score for hit in hits(search(QUERY, among=[collection]))}
 
     return find
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from retrieval.methods.radon_gabor import RadonGabor
 from retrieval.models import Feature, Job
-from retrieval.services import extraction, feature_sets, images, leases, renditions, work
+from retrieval.services import feature_sets, images, jobs, leases, renditions, work
 from tests.samples import encode, few_materials, grating, noise, truncated_jpeg
 
 
@@ -63,7 +63,7 @@ def test_a_full_disk_is_not_held_against_the_images(collection, add, finish, mon
     add(few_materials())
     with monkeypatch.context() as patch:
         patch.setattr(renditions.Rendition, "save", full)
-        for _ in range(extraction.MOST_ATTEMPTS + 1):
+        for _ in range(jobs.MOST_ATTEMPTS + 1):
             assert work.step()
             assert "No space left" in feature_sets.progress(collection).problem
             assert not work.is_waiting()
@@ -86,7 +86,7 @@ def test_held_jobs_are_left_alone_until_the_lease_runs_out(collection, add, fini
 def test_an_image_that_keeps_crashing_the_worker_is_set_aside(collection, add, finish):
     culprit = add(few_materials()).added[3]
     Job.objects.update(attempts=1)
-    Job.objects.filter(image=culprit).update(attempts=extraction.MOST_ATTEMPTS)
+    Job.objects.filter(image=culprit).update(attempts=jobs.MOST_ATTEMPTS)
     finish()
     assert "crashed" in collection.images.get(pk=culprit).error
     assert counts(collection) == (11, 0, 1)

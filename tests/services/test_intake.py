@@ -52,7 +52,7 @@ def test_more_files_than_a_batch_all_arrive(add):
 
 def test_only_long_unused_originals_are_removed(filled, owner):
     recent, searched, old, *kept = filled.images.select_related("original")
-    searches.search_by_image(owner, searched, searches.Choice())
+    searches.run(owner, searches.Draft([filled], [searches.example_of(searched)]))
     images.delete(filled.images.filter(pk__in=[recent.pk, searched.pk, old.pk]))
     long_ago = timezone.now() - timedelta(days=2)
     Original.objects.exclude(pk=recent.original_id).update(used_at=long_ago)

@@ -1,23 +1,21 @@
 import shutil
 
 import pytest
+from django.utils import timezone
 
 from retrieval.errors import InvalidRequestError
+from retrieval.models import Search
 from retrieval.services import collections, feature_sets, images, indexes, searches
-from retrieval.services.searches import Choice
-from tests.samples import entry, few_materials, materials
+from retrieval.services.searches import Draft
+from tests.samples import few_materials, hits, materials, paths
 
 QUERY = materials()["oak/oak-09.jpg"]
 OAKS = set(few_materials(["oak"]))
 
 
 @pytest.fixture
-def find(owner, collection):
-    def find(data=QUERY, **choice):
-        search = searches.search_by_file(owner, collection, entry("q.jpg", data), Choice(**choice))
-        return [hit.image.path for hit in searches.hits(owner, search, 0, 100)]
-
-    return find
+def find(search):
+    return lambda data=QUERY, **options: paths(search(data, **options))
 
 
 def test_the_same_surface_comes_first_at_any_rotation(filled, find):
@@ -62,20 +60,29 @@ def test_a_deleted_index_is_rebuilt(filled, find, settings):
     assert find() == before
 
 
-def test_a_saved_search_keeps_its_order_and_loses_deleted_images(filled, owner, add, finish):
-    search = searches.search_by_file(owner, filled, entry("q.jpg", QUERY), Choice())
-    first, *rest = searches.hits(owner, search, 0, 100)
+def test_a_saved_search_keeps_its_order_and_loses_deleted_images(filled, search, add, finish):
+    saved = search(QUERY)
+    first, *rest = hits(saved)
     add({"new.jpg": QUERY})
     finish()
     images.delete(filled.images.filter(pk=first.image.pk))
-    assert searches.hits(owner, search, 0, 100) == rest
+    assert hits(saved) == rest
 
 
-def test_a_stored_image_ranks_as_its_uploaded_file_does(filled, owner):
+def test_a_stored_image_ranks_as_its_uploaded_file_does(filled, owner, search):
     path = "oak/oak-02.jpg"
-    stored = searches.search_by_image(owner, filled.images.get(path=path), Choice())
-    uploaded = searches.search_by_file(owner, filled, entry(path, materials()[path]), Choice())
-    assert stored.results == uploaded.results
+    stored = searches.run(
+        owner, Draft([filled], [searches.example_of(filled.images.get(path=path))])
+    )
+    assert hits(stored) == hits(search(materials()[path]))
+
+
+def test_only_named_searches_outlive_a_month(filled, search):
+    named, _ = search(QUERY), search(QUERY)
+    searches.rename(named, " Oak   for the hall ")
+    Search.objects.update(created_at=timezone.now() - searches.KEPT)
+    searches.remove_old()
+    assert Search.objects.get().name == "Oak for the hall"
 
 
 @pytest.mark.parametrize("choice", [{"method": "magic"}, {"ranking": "magic"}])

@@ -21,9 +21,9 @@ def test_an_image_matches_its_own_tiles(as_owner, filled, finish):
     finish()
     pk = filled.images.first().pk
     url = as_owner.post(reverse("search-by-image", args=[pk]), {"method": "dtcwt-shape"}).url
-    context = as_owner.get(f"{url}tiles/{pk}/").context
-    assert context["query_tiles"] == context["image_tiles"]
-    assert sorted(context["query_tiles"]) == list(range(1, 10))
+    context = as_owner.get(f"{url}results/1/").context
+    assert context["tiles"][0] == context["tiles"][1]
+    assert sorted(context["tiles"][0]) == list(range(1, 10))
 
 
 def test_only_ones_own_search_can_be_put_beside_another(as_owner, as_teammate, filled):

@@ -20,10 +20,10 @@ def test_the_grid_pages_through_every_image(as_owner, collection, add, finish):
     finish()
     first = as_owner.get(collection.get_absolute_url()).context
     url = reverse("collection-grid", args=[collection.pk])
-    second = as_owner.get(url, {"before": first["next_before"]}).context
+    second = as_owner.get(url, {"after": first["next_after"]}).context
     assert [image.pk for image in first["images"] + second["images"]] == ids[::-1]
-    assert second["next_before"] is None
-    assert as_owner.get(url, {"before": "x"}).status_code == 400
+    assert second["next_after"] is None
+    assert as_owner.get(url, {"after": "x"}).status_code == 400
 
 
 def test_a_collection_page_takes_few_queries(as_owner, filled, django_assert_max_num_queries):
@@ -97,7 +97,7 @@ def test_a_search_during_indexing_says_what_it_missed(as_owner, filled, add, fin
 
 def test_a_search_is_its_owners_alone(as_owner, as_teammate, filled):
     url = as_owner.post(reverse("search-by-image", args=[filled.images.first().pk])).url
-    for page in (url, f"{url}query.jpg", f"{url}results/"):
+    for page in (url, f"{url}examples/0/crop.jpg", f"{url}results/"):
         assert as_owner.get(page).status_code == 200
         assert as_teammate.get(page).status_code == 404
 

@@ -114,7 +114,7 @@ def test_a_survey_shares_one_stretch_and_follows_corrections(as_owner, begin, tm
     work_off()
 
     def sheet():
-        text = as_owner.get(reverse("survey-csv", args=[survey.pk])).content.decode("utf-8-sig")
+        text = as_owner.get(reverse("survey-csv", args=[survey.pk])).getvalue().decode("utf-8-sig")
         return {row["image"]: row for row in csv.DictReader(text.splitlines())}
 
     sand, lake = (352 * HEIGHT - 98 * 105) * 4e-4, 98 * 105 * 4e-4

@@ -1,11 +1,14 @@
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from typing import Any
 
+from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
 from retrieval.management.base import TexsiteCommand, add_json_option, finish_indexing, positive
 from retrieval.methods import METHODS
-from retrieval.models import Collection, FeatureSet
-from retrieval.services import collections, feature_sets, local_work, queue, searches
+from retrieval.models import Collection, FeatureSet, Image
+from retrieval.services import collections, feature_sets, local_work, queue, ranking
+from retrieval.services.filters import Filters
+from retrieval.services.inquiries import Inquiry, Options, Specimen
 
 
 def box(text: str) -> Box:
@@ -15,53 +18,75 @@ def box(text: str) -> Box:
         raise ArgumentTypeError("expected X,Y,W,H in whole pixels, such as 0,0,200,150") from None
 
 
+def share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise ArgumentTypeError("expected a number from 0 to 1")
+    return float(text)
+
+
 class Command(TexsiteCommand):
-    help = "Rank a collection by its likeness to each image."
+    help = "Rank collections by their likeness to each image."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("images", nargs="+", metavar="IMAGE")
-        parser.add_argument("--collection", required=True, metavar="NAME")
+        parser.add_argument(
+            "--collection", required=True, action="append", metavar="NAME", help="one or more"
+        )
         parser.add_argument("--method", choices=METHODS, help="default: the collection's own")
         parser.add_argument("--ranking", default="", help="one of the method's ways to rank")
-        parser.add_argument("--ignore-colour", action="store_true", help="compare patterns alone")
+        parser.add_argument("--colour", type=share, metavar="C", help="how much it matters, 0 to 1")
         parser.add_argument("--top", type=positive, default=10, metavar="K", help="default: 10")
         parser.add_argument("--crop", type=box, metavar="X,Y,W,H", help="search for this part")
+        parser.add_argument(
+            "--inside",
+            action=BooleanOptionalAction,
+            help="look inside large images; default: for a crop or a much smaller picture",
+        )
+        parser.add_argument("--same-grain", action="store_true", help="and its grain direction")
+        for name in ("folder", "name", "tag"):
+            parser.add_argument(f"--{name}", default="", help=f"only images with this {name}")
         add_json_option(parser)
 
-    def handle(self, *args: Any, images: list[str], **options: Any) -> None:
-        collection = collections.named(options["collection"])
-        choice = searches.Choice(options["method"], options["ranking"], options["ignore_colour"])
-        method, ranking = choice.resolve(collection)
-        feature_set = _filled(collection, method.name)
-        known: dict[int, tuple[str, list[int]]] = {}
-        for path, picture in self.pictures(images, options["crop"]):
-            [query] = method.describe([picture])
-            ranked, unmatched = searches.rank(feature_set, query, ranking.name, options["top"])
-            known |= _places(collection, [pk for pk, _ in ranked if pk not in known])
+    def handle(self, *args: Any, images: list[str], **given: Any) -> None:
+        searched = [collections.named(name) for name in dict.fromkeys(given["collection"])]
+        names = ("method", "ranking", "colour", "inside", "same_grain")
+        filters = Filters(given["folder"], given["name"], given["tag"])
+        options = Options(**{name: given[name] for name in names}, filters=filters).settled(
+            searched
+        )
+        for collection in searched:
+            _fill(collection, options.method)
+        for path, picture in self.pictures(images, given["crop"]):
+            inquiry = Inquiry(searched, [Specimen(picture, bool(given["crop"]))], options)
+            try:
+                self._show(path, ranking.prepare(inquiry).answer(given["top"]), given["json"])
+            except InvalidRequestError as error:
+                self.fail(path, str(error))
+
+    def _show(self, path: str, answer: ranking.Answer, as_json: bool) -> None:
+        images = Image.objects.select_related("collection", "original").in_bulk(
+            [result.image for result in answer.results]
+        )
+        found = [(images[pk], score, at) for pk, score, at in answer.results if pk in images]
+        if as_json:
             results = [
-                {"name": known[pk][0], "score": score, "box": known[pk][1]}
-                for pk, score in ranked
-                if pk in known
+                {"name": image.path, "score": score, "box": at, "collection": image.collection.name}
+                for image, score, at in found
             ]
-            if options["json"]:
-                self.write_json({"query": path, "nothing_similar": unmatched, "results": results})
-            else:
-                self.stdout.write(f"{path}: nothing is really similar" if unmatched else path)
-                for place, result in enumerate(results, 1):
-                    self.stdout.write(f"{place:>5}  {result['score']:.4f}  {result['name']}")
+            self.write_json(
+                {"query": path, "nothing_similar": answer.unmatched, "results": results}
+            )
+            return
+        self.stdout.write(f"{path}: nothing is really similar" if answer.unmatched else path)
+        for place, (image, score, at) in enumerate(found, 1):
+            where = "" if at == image.original.box else f"  at {','.join(map(str, at))}"
+            self.stdout.write(f"{place:>5}  {score:.4f}  {image.path}{where}")
 
 
-def _filled(collection: Collection, method: str) -> FeatureSet:
-    """The method's features, after extracting those that are owed."""
+def _fill(collection: Collection, method: str) -> None:
+    """Extract the features that are owed."""
     with queue.muted():
         feature_set = feature_sets.ensure(collection, method)
-        if not feature_set.jobs.exists():
-            return feature_set
-        with local_work.crew(FeatureSet.objects.filter(pk=feature_set.pk)) as crew:
-            finish_indexing(crew, feature_set)
-        return feature_sets.ensure(collection, method)
-
-
-def _places(collection: Collection, ids: list[int]) -> dict[int, tuple[str, list[int]]]:
-    images = collection.images.select_related("original").in_bulk(ids)
-    return {pk: (i.path, [0, 0, i.original.width, i.original.height]) for pk, i in images.items()}
+        if feature_set.jobs.exists():
+            with local_work.crew(FeatureSet.objects.filter(pk=feature_set.pk)) as crew:
+                finish_indexing(crew, feature_set)

@@ -1,0 +1,51 @@
+"""The features of a large image's windows, and of the looks of a query that is sought in them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from retrieval.imaging import Picture, windows
+from retrieval.index import Block
+from retrieval.index.block import places
+from retrieval.methods.base import Method
+from retrieval.methods.texture import LENGTH, Texture, describe_part
+from retrieval.texture.arrays import Floats, Integers
+
+SAMPLED_IMAGES = 12
+"""The large images with the lowest hashes lend windows to the calibration."""
+SAMPLED, VIEWED = 125, 24
+"""How many of an image's windows they lend, and how many of those are also seen in views."""
+
+
+def uses_windows(method: Method) -> bool:
+    return isinstance(method, Texture)
+
+
+def describe_windows(picture: Picture) -> Block:
+    """The windows of a picture that was read at its finest side, in no image yet."""
+    described = [(box, *describe_part(part)) for box, part in windows.windows(picture)]
+    features = np.array([row for _, row, _ in described], np.float32).reshape(-1, LENGTH)
+    nobody = np.zeros(len(features), np.int64)
+    where = places([(box, None, grain) for box, _, grain in described])
+    return Block(nobody, nobody, features, where)
+
+
+def sampled(count: int) -> Integers:
+    """Which of an image's `count` windows join the calibration. The viewed ones come first."""
+    return np.random.RandomState(0).permutation(count)[:SAMPLED]
+
+
+def describe_views(method: Method, picture: Picture, sha256: str) -> Floats:
+    """(n, V, D): the views of an image's viewed windows."""
+    parts = [part for _, part in windows.windows(picture)]
+    random = np.random.default_rng(int(sha256, 16))
+    viewed = [parts[n] for n in sampled(len(parts))[:VIEWED]]
+    return np.array([[describe_part(v(part, random))[0] for v in method.views] for part in viewed])
+
+
+def describe_looks(picture: Picture) -> tuple[Floats, Sequence[float]]:
+    """(L, D) features of a query, whole and at other scales, and for each the side in the file's
+    pixels of a window at that scale."""
+    looks = list(windows.looks(picture))
+    features = [*Texture().describe([picture]), *(describe_part(look)[0] for _, look in looks)]
+    return np.array(features), [picture.source.side, *(windows.SIDE * r for r, _ in looks)]

@@ -1,0 +1,64 @@
+"""Results to take away: spreadsheets, and ZIPs of originals."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
+from pathlib import PurePosixPath
+
+from zipstream import ZipStream
+
+from retrieval.errors import UnreadableFileError
+from retrieval.models import Image
+from retrieval.services import originals
+from retrieval.services.searches import Hit
+
+ARCHIVED = 100
+"""How many of a search's results go into a ZIP, unless some are chosen."""
+_CHUNK = 1024**2
+
+
+def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:
+    """CSV, with the mark that tells Excel it is UTF-8. Text stays text."""
+    csv.writer(text := StringIO()).writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def results_sheet(hits: Sequence[Hit]) -> bytes:
+    header = ["rank", "score", "collection", "name", "x", "y", "width", "height", "tags"]
+    rows = (
+        [rank, score, i.collection.name, i.path, *box, ", ".join(t.name for t in i.tags.all())]
+        for rank, i, score, box in hits
+    )
+    return spreadsheet([header, *rows])
+
+
+def archive(images: Iterable[Image]) -> Iterator[bytes]:
+    """A ZIP, made as it is sent. Equal names are numbered, and missing files are listed in it."""
+    stream, seen, missing = ZipStream(), Counter[str](), []
+    for image in images:
+        path = name = PurePosixPath(image.path)
+        while seen[str(name).casefold()]:
+            seen[str(path).casefold()] += 1
+            name = path.with_stem(f"{path.stem} ({seen[str(path).casefold()]})")
+        seen[str(name).casefold()] = 1
+        try:
+            originals.open_original(image.original).close()
+            stream.add(_content(image), str(name), size=image.original.size)
+        except UnreadableFileError as error:
+            missing.append(f"{image.path}: {error}\n")
+    if missing:
+        stream.add("".join(missing).encode(), "MISSING FILES.txt")
+    return iter(stream)
+
+
+def _content(image: Image) -> Iterator[bytes]:
+    with originals.open_original(image.original) as file:
+        while chunk := file.read(_CHUNK):
+            yield chunk
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula."""
+    is_risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_risky else cell

@@ -1,0 +1,68 @@
+"""Finding a collection's near-duplicates in the background, for a person to review."""
+
+from collections import defaultdict
+
+import numpy as np
+from django.db.models import QuerySet
+
+from retrieval.errors import InvalidRequestError, UnreadableFileError
+from retrieval.imaging import read_picture
+from retrieval.imaging.copies import group_copies
+from retrieval.models import Collection, DuplicateScan, Image, Original
+from retrieval.services import images, long_tasks, renditions
+from retrieval.texture.arrays import Bytes
+
+
+def start(collection: Collection) -> DuplicateScan:
+    scan, _ = DuplicateScan.objects.get_or_create(collection=collection)
+    long_tasks.restart(DuplicateScan.objects.filter(pk=scan.pk), "evaluate")
+    scan.refresh_from_db()
+    return scan
+
+
+def groups(scan: DuplicateScan, start: int, count: int) -> list[list[Image]]:
+    """A stretch of the groups that still hold copies, each with its largest image first."""
+    chosen = scan.groups[start : start + count]
+    known = scan.collection.images.select_related("original").prefetch_related("tags")
+    found = known.in_bulk([pk for group in chosen for pk in group])
+    left = ([found[pk] for pk in group if pk in found] for group in chosen)
+    return [sorted(group, key=_quality, reverse=True) for group in left if len(group) > 1]
+
+
+def delete(scan: DuplicateScan, doomed: QuerySet[Image]) -> int:
+    """Delete copies, but never the last of a group."""
+    ids = set(doomed.filter(collection=scan.collection).values_list("pk", flat=True))
+    touched = [group for group in scan.groups if ids.intersection(group)]
+    for group in touched:
+        if not Image.objects.filter(pk__in=set(group) - ids).exists():
+            raise InvalidRequestError("Keep at least one image of each group.")
+    return images.delete(doomed.filter(pk__in=ids & {pk for group in touched for pk in group}))
+
+
+def run_next() -> bool:
+    return long_tasks.run_next(DuplicateScan.objects.order_by("pk"), _scan)
+
+
+def _quality(image: Image) -> tuple[float, int, int]:
+    return image.original.box.side, image.original.size, -image.pk
+
+
+def _scan(scan: DuplicateScan, progress: long_tasks.Progress) -> None:
+    revision, by_hash = scan.collection.revision, defaultdict(list)
+    ready = scan.collection.images.filter(state=Image.State.READY).order_by("pk")
+    for pk, sha256 in ready.values_list("pk", "original__sha256"):
+        by_hash[sha256].append(pk)
+    hashes = list(by_hash)
+    found = group_copies(len(hashes), lambda number: _thumbnail(hashes[number]), progress)
+    ids = ([pk for number in group for pk in by_hash[hashes[number]]] for group in found)
+    DuplicateScan.objects.filter(pk=scan.pk).update(
+        groups=[group for group in ids if len(group) > 1], revision=revision
+    )
+
+
+def _thumbnail(sha256: str) -> Bytes:
+    try:
+        with renditions.THUMBNAIL.open(Original(sha256=sha256)) as file:
+            return read_picture(file).pixels
+    except UnreadableFileError:  # A flat picture is a copy of nothing.
+        return np.zeros((8, 8, 3), np.uint8)

@@ -1,0 +1,149 @@
+"""Answering an inquiry from the collections' indexes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from retrieval.errors import InvalidRequestError
+from retrieval.imaging import Box
+from retrieval.index import Block
+from retrieval.methods import Query, Searcher, get_method, windows
+from retrieval.methods.base import Ranked
+from retrieval.methods.texture import LENGTH, Texture
+from retrieval.models import FeatureSet
+from retrieval.services import feature_sets, features, indexes
+from retrieval.services.inquiries import Inquiry, Options, Specimen
+from retrieval.texture.arrays import Floats
+
+POOLED = 300
+"""How many results each of several collections puts forward, at least."""
+JUDGES = 4
+"""How many of their calibrations, those of the largest, score all of those."""
+
+
+class Result(NamedTuple):
+    image: int
+    score: float
+    box: Box
+
+
+class Answer(NamedTuple):
+    results: list[Result]
+    unmatched: bool
+
+
+class Source(NamedTuple):
+    feature_set: FeatureSet
+    searcher: Searcher
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """An inquiry with its examples described, and its collections' indexes at hand."""
+
+    options: Options
+    query: Query
+    sources: Sequence[Source]
+    rejected: frozenset[int]
+
+    def answer(self, count: int) -> Answer:
+        wanted = count + len(self.rejected)
+        if len(self.sources) == 1:
+            ranked = self._search(self.sources[0], wanted)
+        else:
+            ranked = self._pooled(wanted)
+        scores = ranked.scores.astype(float).round(6).tolist()
+        rows = zip(ranked.ids.tolist(), scores, ranked.boxes.tolist(), strict=True)
+        results = [Result(pk, s, Box(*box)) for pk, s, box in rows if pk not in self.rejected]
+        return Answer(results[:count], ranked.unmatched)
+
+    def _search(self, source: Source, count: int) -> Ranked:
+        query, filters = self.query, self.options.filters
+        if filters:
+            images = filters.apply(source.feature_set.collection.images.all())
+            query = replace(query, among=np.fromiter(images.values_list("pk", flat=True), np.int64))
+        return source.searcher.search(query, count)
+
+    def _pooled(self, count: int) -> Ranked:
+        """Each collection's calibration gives scores of its own. So the best images of all are
+        scored again under the same few calibrations, and those scores are averaged."""
+        found = [self._search(s, max(POOLED, count // len(self.sources))) for s in self.sources]
+        pool = Block.joined(
+            [
+                features.of_matches(
+                    source.feature_set, dict(zip(one.ids.tolist(), one.boxes.tolist(), strict=True))
+                )
+                for source, one in zip(self.sources, found, strict=True)
+            ]
+        )
+        if not len(pool):
+            return found[0]
+        pool = pool[np.sort(np.unique(pool.groups, return_index=True)[1])]
+        pool = pool[np.argsort(pool.ids)]
+        filled = [source.searcher for source in self.sources if len(source.searcher.index)]
+        judges = sorted(filled, key=lambda searcher: -len(searcher.index))[:JUDGES]
+        totals, weights = np.zeros(len(pool), np.float32), [len(j.index) ** 0.5 for j in judges]
+        for judge, weight in zip(judges, weights, strict=True):
+            ranked = judge.search_among(self.query, pool)
+            totals[np.searchsorted(pool.ids, ranked.ids)] += weight / sum(weights) * ranked.scores
+        order = np.argsort(-totals, kind="stable")[:count]
+        unmatched = all(one.unmatched for one in found if len(one.ids))
+        return Ranked(pool.ids[order], totals[order], pool.places["box"][order], unmatched)
+
+
+def prepare(inquiry: Inquiry) -> Prepared:
+    options = inquiry.options.settled(inquiry.collections)
+    sets = [feature_sets.ensure(collection, options.method) for collection in inquiry.collections]
+    sources = [Source(one, indexes.searcher(one, options.ranking)) for one in sets]
+    first, *others = inquiry.specimens
+    method, inside = get_method(options.method), _looks_inside(first, options, sources)
+    # The vision model sees a crop well at any scale, and gives way only where windows are searched.
+    in_parts = inside or (first.is_crop and type(method) is Texture)
+    looks = (
+        windows.describe_looks(first.picture)[0] if in_parts else method.describe([first.picture])
+    )
+    liked, disliked = _marked(inquiry, sets)
+    if others:
+        liked += list(method.describe([specimen.picture for specimen in others]))
+    length = LENGTH if in_parts else None
+    query = Query(
+        looks,
+        np.array([row[:length] for row in liked]),
+        np.array([row[:length] for row in disliked]),
+        inside=inside,
+        is_part=first.is_crop,
+        grain=_grain(first) if options.same_grain else None,
+        colour=options.colour,
+    )
+    rejected = frozenset(mark.image for mark in inquiry.marks if not mark.liked)
+    return Prepared(options, query, sources, rejected)
+
+
+def _looks_inside(specimen: Specimen, options: Options, sources: Sequence[Source]) -> bool:
+    sides = [source.searcher.windowed_side() for source in sources]
+    if not any(sides):
+        return False
+    if options.inside is not None:
+        return options.inside
+    return specimen.is_crop or specimen.picture.source.side <= max(sides) / 2
+
+
+def _grain(specimen: Specimen) -> float:
+    measures = specimen.picture.measures
+    if measures.orientation is None or not measures.directionality:
+        raise InvalidRequestError("The example has no clear grain direction to match.")
+    return measures.orientation
+
+
+def _marked(inquiry: Inquiry, sets: Sequence[FeatureSet]) -> tuple[list[Floats], list[Floats]]:
+    """The features of the liked and of the disliked results that are still in the collections."""
+    marks = {mark.image: mark for mark in inquiry.marks}
+    found: dict[bool, list[Floats]] = defaultdict(list)
+    for feature_set in sets if marks else ():
+        rows = features.of_matches(feature_set, {pk: mark.box for pk, mark in marks.items()})
+        for pk, vector in zip(rows.ids.tolist(), rows.vectors, strict=True):
+            found[marks[pk].liked].append(vector)
+    return found[True], found[False]

@@ -1,0 +1,29 @@
+"""Tags, which everyone who sees an image sees."""
+
+import unicodedata
+
+from django.db.models import QuerySet
+
+from retrieval.errors import InvalidRequestError
+from retrieval.models import Image, Tag
+
+LONGEST = 60
+
+
+def normal(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).lower().split())
+
+
+def add(images: QuerySet[Image], names: str) -> int:
+    """Give the images each of some comma-separated tags. Returns how many images there were."""
+    tags = {normal(name) for name in names.split(",")} - {""}
+    if not 0 < len(tags) <= 20 or not all(len(t) <= LONGEST and t.isprintable() for t in tags):
+        raise InvalidRequestError(f"Give 1 to 20 tags, of up to {LONGEST} characters each.")
+    ids = list(images.values_list("pk", flat=True))
+    rows = (Tag(image_id=pk, name=name) for pk in ids for name in tags)
+    Tag.objects.bulk_create(rows, ignore_conflicts=True)
+    return len(ids)
+
+
+def remove(images: QuerySet[Image], name: str) -> None:
+    Tag.objects.filter(image__in=images, name=normal(name)).delete()

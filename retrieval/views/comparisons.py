@@ -1,0 +1,61 @@
+"""A result beside its query."""
+
+from itertools import zip_longest
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+
+from retrieval import access
+from retrieval.models import Search
+from retrieval.services import comparisons, searches
+from retrieval.texture.words import colour_difference, in_words
+from retrieval.views import plots
+from retrieval.views.base import Request, cached, patch_response
+from retrieval.views.searches import own_search
+
+
+def detail(request: Request, pk: str, rank: int) -> HttpResponse:
+    search, hit = _hit(request, pk, rank)
+    comparison = comparisons.compare(search, hit)
+    measures = comparison.query.measures, comparison.match.measures
+    palettes, pairs = comparison.palettes, comparisons.tile_pairs(search, hit)
+    context = {
+        "search": search,
+        "hit": hit,
+        "image": hit.image,
+        "turn": comparison.turn,
+        "readings": list(zip_longest(*map(in_words, measures))),
+        "roses": [plots.rose(one) for one in measures],
+        "palettes": palettes,
+        "colour_difference": colour_difference(palettes[0].distance(palettes[1])),
+        "tiles": [[side.index(tile) + 1 for tile in range(9)] for side in zip(*pairs, strict=True)],
+        "has_heat": search.inside and hit.image.windows.exists(),
+        "may_tag": access.taggable_images(request.user).filter(pk=hit.image.pk).exists(),
+        "previous": _neighbour(request, search, range(rank - 1, max(rank - 50, 0), -1)),
+        "next": _neighbour(request, search, range(rank + 1, rank + 50)),
+    }
+    return render(request, "searches/comparison.html", context)
+
+
+def match(request: Request, pk: str, rank: int) -> HttpResponse:
+    _, hit = _hit(request, pk, rank)
+    return patch_response(hit.image.original, hit.box)
+
+
+def heat(request: Request, pk: str, rank: int) -> HttpResponse:
+    search, hit = _hit(request, pk, rank)
+    return cached(HttpResponse(comparisons.heat(search, hit.image), "image/png"))
+
+
+def _hit(request: Request, pk: str, rank: int) -> tuple[Search, searches.Hit]:
+    search = own_search(request, pk)
+    for hit in searches.hits(search, access.images(request.user), rank - 1, 1):
+        return search, hit
+    raise Http404
+
+
+def _neighbour(request: Request, search: Search, ranks: range) -> int | None:
+    """The first of some ranks whose image has not been deleted."""
+    ids = {search.results[rank - 1][0]: rank for rank in ranks if rank <= len(search.results)}
+    left = set(access.images(request.user).filter(pk__in=ids).values_list("pk", flat=True))
+    return next((rank for pk, rank in ids.items() if pk in left), None)

@@ -1,0 +1,51 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from retrieval import access
+from retrieval.models import DuplicateScan, Task
+from retrieval.services import duplicates
+from retrieval.views.base import Request, whole_number, whole_numbers
+
+GROUPS_A_PAGE = 40
+
+
+def review(request: Request, pk: int) -> HttpResponse:
+    collection = get_object_or_404(access.collections(request.user), pk=pk)
+    scan = DuplicateScan.objects.filter(collection=collection).first()
+    context: dict[str, Any] = {"collection": collection, "scan": scan}
+    if request.htmx:
+        if scan and scan.state == Task.State.WAITING:
+            return render(request, "collections/_scanning.html", context)
+        return HttpResponseClientRefresh()
+    if scan:
+        start = whole_number(request, "start")
+        groups, end = duplicates.groups(scan, start, GROUPS_A_PAGE), start + GROUPS_A_PAGE
+        shown = [image.pk for group in groups for image in group]
+        editable = access.editable_images(request.user).filter(pk__in=shown)
+        context |= {
+            "groups": groups,
+            "editable": set(editable.values_list("pk", flat=True)),
+            "next_start": end if end < len(scan.groups) else None,
+        }
+    return render(request, "collections/duplicates.html", context)
+
+
+@require_POST
+def scan(request: Request, pk: int) -> HttpResponse:
+    duplicates.start(get_object_or_404(access.collections(request.user), pk=pk))
+    return redirect("duplicates", pk)
+
+
+@require_POST
+def delete(request: Request, pk: int) -> HttpResponse:
+    scans = DuplicateScan.objects.filter(collection__in=access.collections(request.user))
+    chosen = access.editable_images(request.user).filter(pk__in=whole_numbers(request, "chosen"))
+    count = duplicates.delete(get_object_or_404(scans, collection=pk), chosen)
+    messages.success(request, f"{count} image{pluralize(count)} deleted.")
+    return redirect("duplicates", pk)
