@@ -1,52 +1,91 @@
 """Who may see or change what. Fetching through these querysets is the permission check."""
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
 
 from retrieval.models import (
     ClassSet,
     Collection,
+    Comment,
     Evaluation,
     Export,
+    Grant,
     Image,
     Partition,
+    Role,
     Search,
+    Share,
     Survey,
+    Team,
     Upload,
 )
 
-
-def collections(user: User) -> QuerySet[Collection]:
-    """The collections that a person may browse, search and add to."""
-    return Collection.objects.all() if user.is_active else Collection.objects.none()
+Visitor = User | AnonymousUser
 
 
-def images(user: User) -> QuerySet[Image]:
-    return Image.objects.filter(collection__in=collections(user))
+def collections(user: Visitor, role: Role = Role.VIEWER) -> QuerySet[Collection]:
+    """The collections in which a person has at least a role. Admins manage all."""
+    if not user.is_active:
+        return Collection.objects.none()
+    if user.is_staff:
+        return Collection.objects.all()
+    grants = Grant.objects.filter(Q(user=user.pk) | Q(team__members=user.pk), role__gte=role)
+    return Collection.objects.filter(pk__in=grants.values("collection"))
+
+
+def role_in(user: User, collection: Collection) -> Role:
+    """A person's highest role in a collection that they can see."""
+    if user.is_staff:
+        return Role.MANAGER
+    grants = collection.grants.filter(Q(user=user) | Q(team__members=user))
+    return Role(max(grants.values_list("role", flat=True), default=Role.VIEWER))
+
+
+def may_create_collections(user: User) -> bool:
+    return user.is_staff
+
+
+def may_manage_people(user: User) -> bool:
+    return user.is_superuser
+
+
+def teams(user: User) -> QuerySet[Team]:
+    """The teams that a person may share with."""
+    return Team.objects.all() if user.is_staff else user.teams.all()
+
+
+def images(user: Visitor, role: Role = Role.VIEWER) -> QuerySet[Image]:
+    # As a subquery for each row, this never tempts the database to walk a whole collection.
+    return Image.objects.filter(Exists(collections(user, role).filter(pk=OuterRef("collection"))))
 
 
 def taggable_images(user: User) -> QuerySet[Image]:
-    return images(user)
+    return images(user, Role.CONTRIBUTOR)
 
 
 def editable_images(user: User) -> QuerySet[Image]:
-    """The images that a person may delete or retry: their own uploads or, for staff, all."""
-    return images(user) if user.is_staff else images(user).filter(uploader=user)
+    """The images that a person may delete or retry: a contributor's own, and all of a manager's."""
+    return images(user, Role.CONTRIBUTOR).filter(uploader=user) | images(user, Role.MANAGER)
 
 
 def searches(user: User) -> QuerySet[Search]:
-    """A person's own searches, while they can see every collection in them."""
+    """A person's own searches, while they can see every collection that was searched, and every
+    stored image that was an example."""
     links = Search.collections.through.objects.filter(search=OuterRef("pk"))
     hidden = links.exclude(collection__in=collections(user))
-    return Search.objects.filter(Exists(links), ~Exists(hidden), owner=user)
+    examples = Image.objects.filter(examples__search=OuterRef("pk"))
+    hidden_examples = examples.exclude(collection__in=collections(user))
+    return Search.objects.filter(~Exists(hidden), ~Exists(hidden_examples), owner=user)
 
 
 def uploads(user: User) -> QuerySet[Upload]:
-    return Upload.objects.filter(uploader=user, collection__in=collections(user))
+    return Upload.objects.filter(uploader=user, collection__in=collections(user, Role.CONTRIBUTOR))
 
 
 def partitions(user: User) -> QuerySet[Partition]:
-    return Partition.objects.filter(owner=user, image__collection__in=collections(user))
+    own = Partition.objects.filter(owner=user, frozen=False)
+    return own.filter(image__collection__in=collections(user))
 
 
 def class_sets(user: User) -> QuerySet[ClassSet]:
@@ -65,10 +104,45 @@ def evaluations(user: User) -> QuerySet[Evaluation]:
     return Evaluation.objects.filter(collection__in=collections(user))
 
 
-def managed_collections(user: User) -> QuerySet[Collection]:
-    """The collections whose settings a person may change."""
-    return collections(user) if user.is_staff else Collection.objects.none()
+def shares(visitor: Visitor) -> QuerySet[Share]:
+    """The shared pages that a visitor can open, given the address.
+
+    Someone without access to a page's collections sees it only while its author manages them all.
+    """
+    links = Share.collections.through.objects.filter(share=OuterRef("pk"))
+    author = OuterRef(OuterRef("owner"))
+    managed = Grant.objects.filter(
+        Q(user=author) | Q(team__members=author),
+        collection=OuterRef("collection"),
+        role=Role.MANAGER,
+    )
+    vouched = Q(owner__is_active=True) & (
+        Q(owner__is_staff=True) | ~Exists(links.filter(~Exists(managed)))
+    )
+    live = Share.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+    if not visitor.is_authenticated:
+        return live.filter(vouched, team=None)
+    invited = Q(owner=visitor.pk) | Q(team__in=Team.objects.filter(members=visitor.pk))
+    has_access = ~Exists(links.exclude(collection__in=collections(visitor)))
+    return live.filter(vouched & Q(team=None) | invited & (vouched | has_access))
 
 
-def may_create_collections(user: User) -> bool:
-    return user.is_staff
+def shared_with(user: User) -> QuerySet[Share]:
+    return shares(user).filter(team__members=user).exclude(owner=user)
+
+
+def revocable_shares(user: User) -> QuerySet[Share]:
+    """A person's own shares, and other people's links into collections that they manage."""
+    links = Share.collections.through.objects.filter(share=OuterRef("pk"))
+    managed = Exists(links.filter(collection__in=collections(user, Role.MANAGER)))
+    return Share.objects.filter(Q(owner=user) | Q(managed, team=None))
+
+
+def has_access_to(visitor: Visitor, share: Share) -> bool:
+    """Whether a visitor could see a page's pictures without the share."""
+    return not share.collections.exclude(pk__in=collections(visitor)).exists()
+
+
+def own_comments(user: User) -> QuerySet[Comment]:
+    """Those that a person may delete: their own, and all on their pages."""
+    return Comment.objects.filter(Q(author=user) | Q(share__owner=user))

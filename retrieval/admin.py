@@ -2,6 +2,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.auth import admin as _registers_users  # noqa: F401
+from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
@@ -12,6 +14,7 @@ from retrieval.models import Collection, Image
 from retrieval.services import collections, feature_sets, images
 from retrieval.templatetags.texsite import picture_url
 
+admin.site.unregister(Group)  # Teams take their place.
 admin.site.site_header = admin.site.site_title = "Texsite admin"
 admin.site.index_title = "Manage the site"
 

@@ -4,6 +4,9 @@
 class TexsiteError(Exception):
     """The root of all domain errors."""
 
+    status = 400
+    """How HTTP says it."""
+
 
 class UnreadableFileError(TexsiteError):
     """A file is damaged, of a kind that we do not read, or past a limit."""
@@ -15,3 +18,15 @@ class InvalidRequestError(TexsiteError):
 
 class MethodUnavailableError(TexsiteError):
     """A method cannot run on this machine until something is installed or downloaded."""
+
+
+class NotAllowedError(TexsiteError):
+    """A person can see something, but their role does not let them do this with it."""
+
+    status = 403
+
+
+class TooManyTriesError(TexsiteError):
+    """Too many wrong passwords have been tried."""
+
+    status = 429

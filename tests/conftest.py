@@ -1,11 +1,11 @@
 import pytest
-from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
-from retrieval.services import collections, intake, searches, work
+from retrieval.models import Role, Team
+from retrieval.services import collections, intake, people, searches, work
 from retrieval.services.inquiries import Options
 from tests import samples
-from tests.sites import Site
+from tests.sites import Site, signed_in
 
 hypothesis_settings.register_profile(
     "quick", derandomize=True, max_examples=40, deadline=None, database=None
@@ -30,18 +30,38 @@ def owner(django_user_model):
 
 
 @pytest.fixture
-def teammate(django_user_model):
-    return django_user_model.objects.create_user("teammate")
+def team(collection):
+    """It contributes to the collection."""
+    team = Team.objects.create(name="Lab")
+    people.grant(collection, team, Role.CONTRIBUTOR)
+    return team
+
+
+@pytest.fixture
+def teammate(django_user_model, team):
+    user = django_user_model.objects.create_user("teammate")
+    user.teams.add(team)
+    return user
+
+
+@pytest.fixture
+def stranger(django_user_model):
+    return django_user_model.objects.create_user("stranger")
+
+
+@pytest.fixture
+def as_stranger(stranger):
+    return signed_in(stranger)
 
 
 @pytest.fixture
 def as_owner(owner):
-    return _signed_in(owner)
+    return signed_in(owner)
 
 
 @pytest.fixture
 def as_teammate(teammate):
-    return _signed_in(teammate)
+    return signed_in(teammate)
 
 
 @pytest.fixture
@@ -105,9 +125,3 @@ def textured(add, finish):
 @pytest.fixture
 def site(tmp_path):
     return Site(tmp_path)
-
-
-def _signed_in(user):
-    client = Client()
-    client.force_login(user)
-    return client

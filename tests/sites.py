@@ -12,6 +12,9 @@ import time
 from contextlib import closing, contextmanager
 
 import pytest
+from django.test import Client
+
+from retrieval.services import people
 
 
 def program(*names):
@@ -21,6 +24,13 @@ def program(*names):
             return path
     stop = pytest.fail if os.environ.get("CI") else pytest.skip
     return stop(f"needs {names[0]} on PATH")
+
+
+def signed_in(user):
+    """A client that both pages and the API know."""
+    client = Client(headers={"Authorization": f"Bearer {people.issue_token(user, 'tests')}"})
+    client.force_login(user)
+    return client
 
 
 def free_port():
@@ -59,15 +69,28 @@ class Site:
         assert done.returncode == status, done.stderr
         return [json.loads(line) for line in done.stdout.splitlines()]
 
+    def python(self, code):
+        """What some code prints when it runs inside the site."""
+        done = self.run("shell", "--no-imports", "-c", code)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def token(self):
+        """An API token of a new admin."""
+        return self.python(
+            "from django.contrib.auth.models import User; from retrieval.services import people;"
+            "print(people.issue_token(User.objects.create_superuser('program'), 'tests'))"
+        )
+
     def sql(self, query):
         path = self.folder / "data" / "texsite.sqlite3"
         with closing(sqlite3.connect(path, timeout=30)) as database, database:
             return database.execute(query).fetchall()
 
     @contextmanager
-    def serving(self):
+    def serving(self, *options):
         with self.log.open("w") as log:
-            command = self.command("serve", "--port", "0")
+            command = self.command("serve", "--port", "0", *options)
             self.server = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
         try:
             wait_for(lambda: "Ctrl-C" in self.log.read_text() or self.server.poll() is not None)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -16,6 +17,15 @@ DATA_DIR = data_folder.prepare(Path(env.str("TEXSITE_DATA_DIR", "") or user_data
 SECRET_KEY = data_folder.secret_key(DATA_DIR)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("TEXSITE_ALLOWED_HOSTS", default=[])]
+# The token of a shared page or an invitation must never leave in a Referer header.
+SECURE_REFERRER_POLICY = "same-origin"
+SITE_URL: str = env.str("TEXSITE_URL", "").rstrip("/")
+if SITE_URL:
+    _address = urlsplit(SITE_URL)
+    if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
+        raise ImproperlyConfigured("TEXSITE_URL must look like https://texsite.example.org.")
+    ALLOWED_HOSTS.append(_address.hostname)
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
 WORKERS: int = env.int("TEXSITE_WORKERS", min(os.cpu_count() or 1, 8))
 if WORKERS < 1:
     raise ImproperlyConfigured("TEXSITE_WORKERS must be 1 or more.")
@@ -34,9 +44,12 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "retrieval.views.middleware.PolicyMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -101,6 +114,8 @@ STORAGES = {
 INDEX_DIR = DATA_DIR / "indexes"
 SCENE_DIR = DATA_DIR / "scenes"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 STATIC_URL = "static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
@@ -114,6 +129,28 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["retrieval.api.authentication.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": "12000/minute"},
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "retrieval.api.base.error_response",
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Texsite",
+    "DESCRIPTION": "Find images, and places inside images, by texture.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "POSTPROCESSING_HOOKS": ["retrieval.api.schema.add_errors"],
+}
 
 _REDIS_URL = env.str("TEXSITE_REDIS_URL", "")
 if _REDIS_URL and not _REDIS_URL.startswith(("redis://", "rediss://", "redis+socket://")):

@@ -14,6 +14,7 @@ from retrieval.texture.measures import Measures, measure
 
 MEASURED_SIDE = 128
 LONGEST_ASPECT = 4
+BOX_PATTERN = "^[0-9]{1,7}(,[0-9]{1,7}){3}$"
 
 
 class Box(NamedTuple):
@@ -23,6 +24,11 @@ class Box(NamedTuple):
     y: int
     width: int
     height: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Box":
+        """From text that fits `BOX_PATTERN`."""
+        return cls(*map(int, text.split(",")))
 
     @property
     def side(self) -> float:

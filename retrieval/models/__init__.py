@@ -7,7 +7,9 @@ from retrieval.models.features import Calibration, Feature, FeatureSet, Job, Win
 from retrieval.models.images import Image, Original, Tag
 from retrieval.models.leased import Leased
 from retrieval.models.partitions import ClassSet, Export, Partition, Preparation, Survey
+from retrieval.models.people import Grant, Guess, Invitation, Role, Team, Token
 from retrieval.models.searches import Example, Search
+from retrieval.models.shares import Comment, Share
 from retrieval.models.tasks import Task
 from retrieval.models.uploads import Upload
 
@@ -16,22 +18,30 @@ __all__ = [
     "Change",
     "ClassSet",
     "Collection",
+    "Comment",
     "DuplicateScan",
     "Evaluation",
     "Example",
     "Export",
     "Feature",
     "FeatureSet",
+    "Grant",
+    "Guess",
     "Image",
+    "Invitation",
     "Job",
     "Leased",
     "Original",
     "Partition",
     "Preparation",
+    "Role",
     "Search",
+    "Share",
     "Survey",
     "Tag",
     "Task",
+    "Team",
+    "Token",
     "Upload",
     "Windows",
 ]

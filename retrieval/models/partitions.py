@@ -72,6 +72,8 @@ class Partition(Leased):
     basis = models.JSONField(null=True)
     """A copy of the class set that it started from."""
     basis_name = models.CharField(max_length=100, blank=True)
+    frozen = models.BooleanField(default=False)
+    """Whether it is a copy that a shared page shows."""
     version = models.IntegerField(default=0)
     legend = models.JSONField(null=True)
     """The classes' areas. In a survey they are owed until they are here."""

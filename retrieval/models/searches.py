@@ -67,5 +67,9 @@ class Example(models.Model):
         return self.name
 
     @property
+    def file_name(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    @property
     def box(self) -> Box:
         return Box(*self.crop) if self.crop else self.original.box

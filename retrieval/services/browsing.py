@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from retrieval.models import Collection, Image
-from retrieval.services.filters import Filters
+from retrieval.models import Image
 
 
 class Order(NamedTuple):
@@ -28,15 +27,15 @@ class Page(NamedTuple):
     next_after: int | None
 
 
-def page(collection: Collection, filters: Filters, order: str, after: int, size: int) -> Page:
+def page(images: QuerySet[Image], order: str, after: int, size: int) -> Page:
     """The images that follow the one whose id is `after`, or the first ones."""
     _, column, falling = ORDERS[order or "newest"]
     sign, past = ("-", "lt") if falling else ("", "gt")
-    images = filters.apply(collection.newest_images()).order_by(f"{sign}{column}", f"{sign}id")
+    images = images.select_related("original").order_by(f"{sign}{column}", f"{sign}id")
     if after and column == "id":
         images = images.filter(pk__lt=after)
     elif after:
-        value = collection.images.filter(pk=after).values_list(column, flat=True).first()
+        value = images.filter(pk=after).values_list(column, flat=True).first()
         if value is None:
             return Page([], None)
         beyond = Q(**{f"{column}__{past}": value}) | Q(**{f"id__{past}": after})

@@ -7,9 +7,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
+from django.core.files import File
 
-from retrieval.errors import UnreadableFileError
-from retrieval.imaging.files import Entry
+from retrieval.errors import InvalidRequestError, UnreadableFileError
+from retrieval.imaging.files import Entry, unpack
 from retrieval.models import Collection, Image, Original
 from retrieval.models.images import MAX_PATH_LENGTH
 from retrieval.services import feature_sets, images, ledger, originals
@@ -48,6 +49,17 @@ def add_files(collection: Collection, entries: Iterable[Entry], uploader: User |
     while _add_batch(collection, entries, uploader, receipt):
         pass
     return receipt
+
+
+def add_posted(
+    collection: Collection, uploader: User, files: Sequence["File[bytes]"], paths: Sequence[str]
+) -> Receipt:
+    """Add the files of a request. `paths` come apart, since Django strips a name's folders."""
+    if paths and len(paths) != len(files):
+        raise InvalidRequestError("Give one path for each file.")
+    named = zip(paths or [str(file.name) for file in files], files, strict=True)
+    entries = (entry for path, file in named for entry in unpack(Entry(path, file.open)))
+    return add_files(collection, entries, uploader)
 
 
 def _add_batch(

@@ -24,6 +24,8 @@ _solving = threading.Lock()
 
 def start(user: User, image: Image, recipe: Recipe) -> Partition:
     original, bands = image.original, recipe.rendering.bands
+    if len(bands) == 2:
+        raise InvalidRequestError("Choose one band, or three.")
     preparing.check(recipe.method, recipe.tile, original.width, original.height)
     if bands and max(bands) > preparations.band_count(original):
         raise InvalidRequestError(f"This image has no band {max(bands)} to choose.")

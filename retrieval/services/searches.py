@@ -142,7 +142,7 @@ def rename(search: Search, name: str) -> None:
 
 
 def remove_old() -> None:
-    Search.objects.filter(name="", created_at__lt=timezone.now() - KEPT).delete()
+    Search.objects.filter(name="", shares=None, created_at__lt=timezone.now() - KEPT).delete()
 
 
 def picture_of(original: Original, box: Box) -> Picture:

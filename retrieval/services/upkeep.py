@@ -11,6 +11,7 @@ from retrieval.services import (
     originals,
     renditions,
     searches,
+    secrets,
 )
 
 LONGEST_TAIL = 500
@@ -56,6 +57,7 @@ def _refresh(feature_set: FeatureSet) -> bool:
 
 def remove_unused_files() -> None:
     searches.remove_old()
+    secrets.forget_old_guesses()
     for original in originals.remove_unused():
         renditions.remove(original)
     indexes.remove_unused()

@@ -1,30 +1,109 @@
+"""Getting an account, signing in, and looking after one's own password and tokens."""
+
+from collections.abc import Callable
 from typing import Any
 
-from django.contrib.auth import login
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth import views as auth
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, UserCreationForm
 from django.contrib.auth.models import User
-from django.contrib.auth.views import LoginView
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse, reverse_lazy
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 
-from retrieval.services import accounts
+from retrieval.errors import TooManyTriesError
+from retrieval.services import accounts, people, secrets
+from retrieval.views.base import Request, address_of, cleaned
+from retrieval.views.people_forms import TokenForm
 
 
-class SignIn(LoginView):
+class ThrottledForm(AuthenticationForm):
+    def clean(self) -> dict[str, Any]:
+        target = self.cleaned_data.get("username", "").casefold()
+        try:
+            secrets.guess(target, address_of(self.request), self._signs_in)
+        except TooManyTriesError as error:
+            raise ValidationError(str(error), "throttled") from error
+        return self.cleaned_data
+
+    def _signs_in(self) -> bool:
+        super().clean()
+        return self.user_cache is not None
+
+
+class SignIn(auth.LoginView):
     template_name = "accounts/sign_in.html"
+    authentication_form = ThrottledForm
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(needs_admin=accounts.needs_admin(), **kwargs)
 
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_invalid(form)
+        response.status_code = 429 if form.has_error("__all__", "throttled") else 200
+        return response
+
+
+class Reset(auth.PasswordResetConfirmView):
+    template_name = "accounts/reset.html"
+    post_reset_login = True
+    success_url = reverse_lazy("home")
+
 
 @login_not_required
 def welcome(request: HttpRequest, token: str) -> HttpResponse:
-    if not accounts.accepts(token):
+    create = accounts.create_first_admin if accounts.accepts(token) else None
+    return _register(request, token, create, "Create the first admin account.")
+
+
+@login_not_required
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    create = people.join if people.invitation(token).exists() else None
+    return _register(request, token, create, "You have been invited. Create your account.")
+
+
+def own(request: Request) -> HttpResponse:
+    form = PasswordChangeForm(request.user, request.POST or None)
+    form.fields["old_password"].widget.attrs.pop("autofocus")
+    if form.is_bound and secrets.guess(request.user.username, address_of(request), form.is_valid):
+        update_session_auth_hash(request, form.save())
+        messages.success(request, "Your password has been changed.")
+        return redirect("account")
+    return render(request, "accounts/own.html", {"form": form, "token_form": TokenForm()})
+
+
+@never_cache
+@require_POST
+def issue_token(request: Request) -> HttpResponse:
+    name = cleaned(TokenForm(request.POST))["name"]
+    context = {
+        "title": f"Token “{name}”",
+        "about": "A program that has it can do all that you can.",
+        "secret": people.issue_token(request.user, name),
+        "back": reverse("account"),
+    }
+    return render(request, "people/secret.html", context)
+
+
+@require_POST
+def revoke_token(request: Request, pk: int) -> HttpResponse:
+    get_object_or_404(request.user.tokens.all(), pk=pk).delete()
+    return redirect("account")
+
+
+def _register(
+    request: HttpRequest, token: str, create: Callable[[str, User], User] | None, about: str
+) -> HttpResponse:
+    if create is None:
         context = {"needs_admin": accounts.needs_admin()}
         return render(request, "accounts/link_expired.html", context, status=404)
     form: UserCreationForm[User] = UserCreationForm(request.POST or None)
     if form.is_valid():
-        login(request, accounts.create_first_admin(token, form.save(commit=False)))
+        login(request, create(token, form.save(commit=False)))
         return redirect("home")
-    return render(request, "accounts/welcome.html", {"form": form})
+    return render(request, "accounts/welcome.html", {"form": form, "about": about})

@@ -1,23 +1,27 @@
 """What the views share."""
 
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import segno
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
+from django.forms import BaseForm
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.cache import patch_cache_control
 from django.utils.http import content_disposition_header
 from django_htmx.middleware import HtmxDetails
 
-from retrieval.errors import UnreadableFileError
+from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging import Box
-from retrieval.models import Original
-from retrieval.services import searches
-from retrieval.services.renditions import Rendition
+from retrieval.models import Image, Original
+from retrieval.services import originals, searches
+from retrieval.services.renditions import RENDITIONS
 
 PAGE_SIZE = 60
+_KINDS = {"csv": "text/csv; charset=utf-8", "zip": "application/zip", "png": "image/png"}
 Response = TypeVar("Response", bound=HttpResponseBase)
 
 
@@ -26,6 +30,32 @@ class Request(HttpRequest):
 
     user: User
     htmx: HtmxDetails
+
+
+def cleaned(form: BaseForm) -> dict[str, Any]:
+    """The data of a form that has no page of its own to show its errors on."""
+    for name, errors in form.errors.items():
+        label = f"{form[name].label}: " if name in form.fields else ""
+        raise InvalidRequestError(f"{label}{errors[0]}")
+    return form.cleaned_data
+
+
+def address_of(request: HttpRequest | None) -> str:
+    return request.META.get("REMOTE_ADDR", "")[:64] if request else ""
+
+
+def public_url(request: HttpRequest, path: str) -> str:
+    """An address for someone else, who may not reach the site by the name that this person uses."""
+    return settings.SITE_URL + path if settings.SITE_URL else request.build_absolute_uri(path)
+
+
+def qr_code(url: str) -> str:
+    return segno.make(url).svg_data_uri(scale=4, light="white")
+
+
+def original_response(image: Image) -> FileResponse:
+    file, kind = originals.open_original(image.original), "application/octet-stream"
+    return FileResponse(file, as_attachment=True, filename=image.name, content_type=kind)
 
 
 def whole_number(request: HttpRequest, name: str) -> int:
@@ -45,8 +75,7 @@ def whole_numbers(request: HttpRequest, name: str) -> list[int]:
 
 
 def download(content: bytes | Iterator[bytes], name: str) -> StreamingHttpResponse:
-    """A CSV or ZIP file, by its name's ending."""
-    kind = "text/csv; charset=utf-8" if name.endswith(".csv") else "application/zip"
+    kind = _KINDS[name.rpartition(".")[2]]
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     chunks = [content] if isinstance(content, bytes) else content
     return StreamingHttpResponse(chunks, kind, headers=headers)
@@ -59,10 +88,16 @@ def patch_response(original: Original, box: Box) -> HttpResponse:
         raise Http404 from error
 
 
-def picture_response(rendition: Rendition, original: Original) -> FileResponse:
+def rendition_response(image: Image, rendition: str) -> FileResponse:
+    if image.state != Image.State.READY:
+        raise Http404
+    return picture_response(image.original, rendition)
+
+
+def picture_response(original: Original, rendition: str) -> FileResponse:
     try:
-        return cached(FileResponse(rendition.open(original), content_type="image/jpeg"))
-    except UnreadableFileError as error:
+        return cached(FileResponse(RENDITIONS[rendition].open(original), content_type="image/jpeg"))
+    except (KeyError, UnreadableFileError) as error:
         raise Http404 from error
 
 

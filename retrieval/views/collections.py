@@ -11,7 +11,7 @@ from django_htmx.http import trigger_client_event
 from retrieval import access
 from retrieval.imaging.files import MAX_BYTES
 from retrieval.methods import METHODS
-from retrieval.models import Collection, Image
+from retrieval.models import Collection, Image, Role
 from retrieval.services import browsing, collections, demo, feature_sets, images
 from retrieval.views.base import PAGE_SIZE, Request, whole_number
 from retrieval.views.forms import CollectionForm
@@ -49,6 +49,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
         _status(request, collection)
         | _grid(request, collection)
         | {
+            "role": access.role_in(request.user, collection),
             "max_bytes": MAX_BYTES,
             "methods": METHODS.values(),
             "usable_method": feature_sets.usable_method(collection),
@@ -72,30 +73,22 @@ def status(request: Request, pk: int) -> HttpResponse:
 
 
 @require_POST
-def set_method(request: Request, pk: int) -> HttpResponse:
-    collection = get_object_or_404(access.managed_collections(request.user), pk=pk)
-    collections.set_method(collection, request.POST.get("method", ""))
-    messages.success(request, f"{collection.get_method_display()} is now the main method.")
-    return redirect(collection)
-
-
-@require_POST
 def retry_failed(request: Request, pk: int) -> HttpResponse:
-    collection = _collection(request, pk)
+    collection = _collection(request, pk, Role.CONTRIBUTOR)
     images.retry(_editable_failures(request, collection))
     return redirect(collection)
 
 
 @require_POST
 def remove_failed(request: Request, pk: int) -> HttpResponse:
-    collection = _collection(request, pk)
+    collection = _collection(request, pk, Role.CONTRIBUTOR)
     images.delete(_editable_failures(request, collection))
     messages.success(request, "The unreadable files were removed.")
     return redirect(collection)
 
 
-def _collection(request: Request, pk: int) -> Collection:
-    return get_object_or_404(access.collections(request.user), pk=pk)
+def _collection(request: Request, pk: int, role: Role = Role.VIEWER) -> Collection:
+    return get_object_or_404(access.collections(request.user, role), pk=pk)
 
 
 def _editable_failures(request: Request, collection: Collection) -> QuerySet[Image]:
@@ -107,7 +100,7 @@ def _grid(request: Request, collection: Collection) -> dict[str, Any]:
     form = BrowseForm(request.GET)
     filters = form.filters()
     order, after = form.cleaned_data["order"], whole_number(request, "after")
-    page = browsing.page(collection, filters, order, after, PAGE_SIZE)
+    page = browsing.page(filters.apply(collection.newest_images()), order, after, PAGE_SIZE)
     return {"collection": collection, "browse": form, "filters": filters, **page._asdict()}
 
 

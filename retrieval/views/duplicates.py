@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
-from retrieval.models import DuplicateScan, Task
+from retrieval.models import DuplicateScan, Role, Task
 from retrieval.services import duplicates
 from retrieval.views.base import Request, whole_number, whole_numbers
 
@@ -44,7 +44,9 @@ def scan(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def delete(request: Request, pk: int) -> HttpResponse:
-    scans = DuplicateScan.objects.filter(collection__in=access.collections(request.user))
+    scans = DuplicateScan.objects.filter(
+        collection__in=access.collections(request.user, Role.CONTRIBUTOR)
+    )
     chosen = access.editable_images(request.user).filter(pk__in=whole_numbers(request, "chosen"))
     count = duplicates.delete(get_object_or_404(scans, collection=pk), chosen)
     messages.success(request, f"{count} image{pluralize(count)} deleted.")

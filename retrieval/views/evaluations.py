@@ -8,7 +8,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from retrieval import access
 from retrieval.errors import InvalidRequestError
 from retrieval.methods import METHODS, get_method
-from retrieval.models import Image
+from retrieval.models import Image, Role
 from retrieval.services import evaluations
 from retrieval.views import plots
 from retrieval.views.base import Request
@@ -45,7 +45,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
         "reports": [_presented(report, access.images(request.user)) for report in reports],
         "classes": _by_class(reports),
         "errors": {get_method(name).title: error for name, error in evaluation.errors.items()},
-        "may_manage": access.managed_collections(request.user).filter(pk=collection.pk).exists(),
+        "may_manage": access.role_in(request.user, collection) == Role.MANAGER,
     }
     return render(request, "evaluations/detail.html", context)
 

@@ -44,6 +44,11 @@ class CollectionForm(forms.ModelForm):  # type: ignore[type-arg]
         )
 
 
+class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta(CollectionForm.Meta):
+        pass
+
+
 class PartitionForm(forms.Form):
     method = forms.ChoiceField(
         choices={

@@ -1,15 +1,14 @@
 from django.contrib import messages
-from django.http import FileResponse, Http404, HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from retrieval import access
 from retrieval.models import Image
-from retrieval.services import images, originals, tags
-from retrieval.services.renditions import RENDITIONS
+from retrieval.services import images, tags
 from retrieval.texture.words import in_words
 from retrieval.views import plots
-from retrieval.views.base import Request, picture_response
+from retrieval.views.base import Request, original_response, rendition_response
 
 
 def detail(request: Request, pk: int) -> HttpResponse:
@@ -26,18 +25,11 @@ def detail(request: Request, pk: int) -> HttpResponse:
 
 
 def rendition(request: Request, pk: int, rendition: str) -> FileResponse:
-    image = visible_image(request, pk)
-    if rendition not in RENDITIONS or image.state != Image.State.READY:
-        raise Http404
-    return picture_response(RENDITIONS[rendition], image.original)
+    return rendition_response(visible_image(request, pk), rendition)
 
 
 def download(request: Request, pk: int) -> FileResponse:
-    image = visible_image(request, pk)
-    file = originals.open_original(image.original)
-    return FileResponse(
-        file, as_attachment=True, filename=image.name, content_type="application/octet-stream"
-    )
+    return original_response(visible_image(request, pk))
 
 
 @require_POST

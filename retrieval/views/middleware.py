@@ -12,6 +12,21 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval.errors import TexsiteError
 
+POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'; "
+    # The one rule that OpenSeadragon adds to a page.
+    "style-src 'self' 'sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE='"
+)
+
+
+class PolicyMiddleware(MiddlewareMixin):
+    """No inline script or style, and nothing from another host."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        response["Content-Security-Policy"] = POLICY
+        return response
+
 
 class SignInMiddleware(LoginRequiredMiddleware):
     """Sign-in on every page. A script is told so, since it cannot use the sign-in form."""
@@ -33,11 +48,13 @@ class DomainErrorMiddleware(MiddlewareMixin):
         if not isinstance(error, TexsiteError):
             return None
         if not request.accepts("text/html"):
-            return JsonResponse({"error": str(error)}, status=400)
+            return JsonResponse({"error": str(error)}, status=error.status)
         if "HX-Request" in request.headers and request.method == "POST":
             return render(request, "partials/refusal.html", {"reason": str(error)})
         back = request.headers.get("Referer", "")
-        if request.method == "POST" and url_has_allowed_host_and_scheme(back, request.get_host()):
+        is_own = url_has_allowed_host_and_scheme(back, request.get_host())
+        # A shared page sends only the site's address.
+        if request.method == "POST" and is_own and not request.path.startswith("/s/"):
             messages.error(request, str(error))
             return redirect(back)
-        return render(request, "400.html", {"reason": str(error)}, status=400)
+        return render(request, "400.html", {"reason": str(error)}, status=error.status)

@@ -1,7 +1,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.http import Http404, HttpResponse, JsonResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
@@ -9,12 +9,12 @@ from django_htmx.http import HttpResponseClientRefresh
 from retrieval import access
 from retrieval.methods import get_method
 from retrieval.models import Partition, Preparation, Task
-from retrieval.partition import clustering, drawing
+from retrieval.partition import clustering
 from retrieval.partition.results import Result
 from retrieval.partition.scene import Scene
-from retrieval.partition.working_copy import TILE, level_count
 from retrieval.services import partitions, preparations
-from retrieval.views.base import Request, cached
+from retrieval.views import maps
+from retrieval.views.base import Request
 from retrieval.views.forms import ExportForm, PartitionForm
 from retrieval.views.images import visible_image
 
@@ -86,16 +86,8 @@ def delete(request: Request, pk: str) -> HttpResponse:
     return redirect("new-partition", partition.image_id)
 
 
-def tile(request: Request, pk: str, layer: str, level: int, column: int, row: int) -> HttpResponse:
-    partition = own_partition(request, pk)
-    if layer == "image":
-        scene = preparations.scene(partition.preparation)
-        return cached(HttpResponse(*drawing.image_tile(scene, level, column, row)))
-    if layer not in ("classes", "heat"):
-        raise Http404
-    result = partitions.result_of(partition)
-    picture = drawing.overlay_tile(result, level, column, row, heat=layer == "heat")
-    return cached(HttpResponse(picture, "image/png"))
+def tile(request: Request, pk: str, **place: Any) -> HttpResponse:
+    return maps.tile(own_partition(request, pk), **place)
 
 
 def own_partition(request: Request, pk: str) -> Partition:
@@ -112,10 +104,7 @@ def _facts(scene: Scene, partition: Partition) -> dict[str, Any]:
     ground, tree = scene.ground, clustering.load_tree(scene)
     return {
         "url": partition.get_absolute_url(),
-        "width": scene.width,
-        "height": scene.height,
-        "tile": TILE,
-        "levels": level_count(scene.width, scene.height),
+        **maps.geometry(scene),
         "basis": partition.basis and partition.basis["mode"],
         "splits": tree.splits(),
         "map": ground

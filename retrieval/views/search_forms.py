@@ -5,22 +5,22 @@ from typing import Any
 import msgspec
 from django import forms
 
-from retrieval.errors import InvalidRequestError
-from retrieval.imaging import Box
+from retrieval.imaging.picture import BOX_PATTERN, Box
 from retrieval.services import browsing
 from retrieval.services.filters import Filters
 from retrieval.services.inquiries import Options
+from retrieval.views.base import cleaned
 
 INSIDE = {"unknown": "Automatic", "true": "Inside images too", "false": "Whole images"}
 
 
 class BoxField(forms.RegexField):
     def __init__(self) -> None:
-        super().__init__(r"^\d{1,7}(,\d{1,7}){3}$", required=False)
+        super().__init__(BOX_PATTERN, required=False)
 
     def clean(self, value: Any) -> Box | None:
         text = super().clean(value)
-        return Box(*map(int, text.split(","))) if text else None
+        return Box.parse(text) if text else None
 
 
 class FilterForm(forms.Form):
@@ -34,13 +34,8 @@ class FilterForm(forms.Form):
         label="Added until", required=False, widget=forms.DateInput({"type": "date"})
     )
 
-    def valid_data(self) -> dict[str, Any]:
-        for name, errors in self.errors.items():
-            raise InvalidRequestError(f"{self[name].label}: {errors[0]}")
-        return self.cleaned_data
-
     def filters(self) -> Filters:
-        data = self.valid_data()
+        data = cleaned(self)
         return Filters(**{name: data[name] for name in FilterForm.base_fields})
 
     def filter_fields(self) -> list[forms.BoundField]:
@@ -72,6 +67,6 @@ class SearchForm(FilterForm):
         return form
 
     def options(self) -> Options:
-        data = self.valid_data()
+        data = cleaned(self)
         given = {name: data[name] for name in Options.__struct_fields__ if name in data}
         return Options(**given, filters=self.filters())

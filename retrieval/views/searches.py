@@ -17,11 +17,11 @@ from retrieval.methods import METHODS, get_method
 from retrieval.methods.texture import Tinted
 from retrieval.models import Collection, Example, Search
 from retrieval.services import inquiries, searches
-from retrieval.services.renditions import RENDITIONS
 from retrieval.services.searches import Draft
 from retrieval.views.base import (
     PAGE_SIZE,
     Request,
+    cleaned,
     patch_response,
     picture_response,
     whole_number,
@@ -43,7 +43,7 @@ def by_file(request: Request, pk: int) -> HttpResponse:
 def by_image(request: Request, pk: int) -> HttpResponse:
     image, form = visible_image(request, pk), SearchForm(request.POST)
     # A form that holds another search also holds that search's crop.
-    crop = None if "changed" in request.POST else form.valid_data()["crop"]
+    crop = None if "changed" in request.POST else cleaned(form)["crop"]
     examples = [searches.example_of(image, crop)]
     draft = Draft(_collections(request) or [image.collection], examples, form.options())
     return redirect(searches.run(request.user, draft))
@@ -102,8 +102,7 @@ def example(request: Request, pk: str, number: int, kind: str) -> HttpResponseBa
     for one in own_search(request, pk).examples.all()[number : number + 1]:
         if kind == "crop":
             return patch_response(one.original, one.box)
-        if kind in RENDITIONS:
-            return picture_response(RENDITIONS[kind], one.original)
+        return picture_response(one.original, kind)
     raise Http404
 
 
@@ -121,7 +120,7 @@ def _changed(request: Request, earlier: Search) -> Draft:
     if "query" in request.FILES:
         return Draft(collections, _uploaded(request, "query"), options)
     first, *others = earlier.examples.all()
-    examples = [searches.cropped(first, form.valid_data()["crop"]), *others]
+    examples = [searches.cropped(first, cleaned(form)["crop"]), *others]
     dropped = whole_numbers(request, "drop")
     examples = [one for number, one in enumerate(examples) if number not in dropped]
     verdicts = dict.fromkeys(whole_numbers(request, "like"), True)

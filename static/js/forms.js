@@ -14,6 +14,12 @@ export function watchForms() {
   });
 
   document.addEventListener("click", ({ target }) => {
+    if (target.matches("[data-print]")) print();
+    if (target.matches("[data-copy]")) {
+      // The newer clipboard API is missing on an office network without HTTPS.
+      target.previousElementSibling.select();
+      if (document.execCommand("copy")) target.textContent = "Copied";
+    }
     if (target.dataset.tick) for (const box of document.querySelectorAll(target.dataset.tick)) box.checked = true;
   });
 

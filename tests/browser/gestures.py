@@ -1,5 +1,7 @@
 import re
 
+from tests.samples import write
+
 
 def drop(page, selector, *paths):
     """Drag files or folders from the desktop onto an element."""
@@ -50,3 +52,10 @@ def drag(page, selector, start, end):
 def fits(page):
     """Whether the page needs no scrolling sideways."""
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def open_collection(page, site, name, files):
+    site.json("ingest", write(site.folder / name, files), "--collection", name)
+    page.goto(site.url)
+    page.get_by_role("link", name=re.compile(f"^{name}")).click()
+    page.wait_for_load_state()

@@ -5,7 +5,7 @@ import pytest
 from PIL import ImageOps
 from playwright.sync_api import expect
 
-from tests.browser.gestures import drag, drop, fits
+from tests.browser.gestures import drag, drop, fits, open_collection
 from tests.samples import changed, encode, few_materials, grating, materials, mosaics, write
 
 KINDS = ("brick", "denim", "oak", "moss", "sand")
@@ -15,13 +15,6 @@ KINDS = ("brick", "denim", "oak", "moss", "sand")
 def sized(request, page):
     page.set_viewport_size(dict(zip(("width", "height"), request.param, strict=True)))
     return page
-
-
-def open_collection(page, site, name, files):
-    site.json("ingest", write(site.folder / name, files), "--collection", name)
-    page.goto(site.url)
-    page.get_by_role("link", name=re.compile(f"^{name}")).click()
-    page.wait_for_load_state()
 
 
 def folders(page, count):
@@ -91,6 +84,9 @@ def test_refining_narrowing_and_keeping(sized, site, tmp_path):
 
     page.get_by_label("Name of this search").fill("For the hall")
     page.keyboard.press("Enter")
+    expect(page.get_by_text("Kept as")).to_be_visible()
+    if page.get_by_role("button", name="Menu").is_visible():
+        page.get_by_role("button", name="Menu").press("Enter")
     page.get_by_role("link", name="Searches").press("Enter")
     page.get_by_role("link", name="For the hall").press("Enter")
     expect(page.locator(".caption")).to_have_count(23)

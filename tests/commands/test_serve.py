@@ -1,3 +1,4 @@
+import re
 import signal
 import stat
 import subprocess
@@ -7,8 +8,10 @@ from urllib.request import Request, urlopen
 
 import pytest
 import redis
+import requests
 
 from tests.sites import free_port, program, wait_for
+from texsite import network
 
 ADD_IMAGES = """
 from retrieval.services import collections, intake
@@ -108,3 +111,23 @@ def test_work_is_found_after_its_message_is_lost(site, broker):
     broker.flushall()
     with site.serving():
         wait_until_indexed(site)
+
+
+def test_one_option_opens_the_site_to_the_network(site):
+    if not network.addresses():
+        pytest.skip("needs a network interface")
+    with site.serving("--network"), requests.Session() as browser:
+        browser.trust_env = False
+        assert site.url.startswith(f"http://{network.addresses()[0]}:")
+        assert "█" in site.log.read_text()
+
+        # An admin who browses by localhost still hands out links that others can open.
+        def post(url, **form):
+            form["csrfmiddlewaretoken"] = browser.cookies["texsite_csrf"]
+            return browser.post(url.replace(network.addresses()[0], "127.0.0.1"), form).text
+
+        browser.get(site.welcome_link.replace(network.addresses()[0], "127.0.0.1"))
+        post(site.welcome_link, username="a", password1="a long phrase", password2="a long phrase")
+        link = re.search(r'value="(http\S+)"', post(f"{site.url}invitations/", label="New"))[1]
+        assert link.startswith(site.url)
+        assert "You have been invited" in browser.get(link).text

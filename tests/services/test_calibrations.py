@@ -66,6 +66,6 @@ def test_the_evaluation_ranks_as_the_site_does(filled, find, tmp_path):
     labelled = labelled_folder(write(tmp_path, few_materials()), print)
     trial = Trial(method, labelled, "all")
     searcher = Searcher.fitted(method.ranking(), trial.collection, trial.sample)
-    ids, scores, _ = searcher.search(method.describe([read_picture(BytesIO(QUERY))])[0], 12)
+    ids, scores, *_ = searcher.search(method.describe([read_picture(BytesIO(QUERY))])[0], 12)
     expected = {labelled[pk].name: score for pk, score in zip(ids, scores, strict=True)}
     assert find(filled) == pytest.approx(expected, abs=5e-3)

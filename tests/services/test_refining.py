@@ -96,7 +96,7 @@ def test_the_turn_that_lines_a_match_up(collection, add, finish, search):
 def test_browsing_visits_every_image_in_order(filled, order):
     seen, after = [], 0
     while after is not None:
-        page, after = browsing.page(filled, Filters(), order, after, 5)
+        page, after = browsing.page(filled.images.all(), order, after, 5)
         seen += page
     _, column, falling = browsing.ORDERS[order]
     values = [getattr(image, column) for image in seen]

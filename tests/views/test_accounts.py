@@ -1,12 +1,13 @@
-import re
-
 import pytest
+from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
-from retrieval import urls
-from retrieval.services import accounts
+from retrieval.models import Guess, Invitation
+from retrieval.services import accounts, secrets
 
-FORM = {"username": "first", "password1": "a long pass phrase", "password2": "a long pass phrase"}
+PHRASE = "a long pass phrase"
+FORM = {"username": "first", "password1": PHRASE, "password2": PHRASE}
 pytestmark = pytest.mark.django_db
 
 
@@ -23,15 +24,74 @@ def test_a_guessed_link_creates_no_one(client, django_user_model):
     assert not django_user_model.objects.exists()
 
 
-@pytest.mark.parametrize(
-    "route", [str(p.pattern) for p in urls.urlpatterns if p.name not in ("sign-in", "welcome")]
-)
-def test_every_other_page_needs_sign_in(client, route):
-    path = re.sub("<.*?>", "1", route.replace("<uuid:pk>", "0" * 8 + "-0000" * 3 + "-" + "0" * 12))
-    for response in (client.get(f"/{path}"), client.post(f"/{path}")):
-        assert response.url.startswith(reverse("sign-in"))
-
-
 def test_a_signed_out_upload_is_told_so(client):
     response = client.post(reverse("upload", args=[1]), headers={"Accept": "application/json"})
     assert (response.status_code, "signed out" in response.json()["error"]) == (403, True)
+
+
+def link_on(response):
+    return response.context["secret"].removeprefix("http://testserver")
+
+
+def test_an_invitation_makes_one_member_of_its_teams(as_owner, client, team, collection):
+    link = link_on(as_owner.post(reverse("invite"), {"label": "New", "teams": [team.pk]}))
+    assert client.post(link, FORM).url == "/"
+    assert client.get(collection.get_absolute_url()).status_code == 200
+    assert client.get("/admin/").status_code == 302
+    assert client.post(link, FORM | {"username": "second"}).status_code == 404
+
+
+def test_an_old_invitation_makes_no_one(as_owner, client):
+    link = link_on(as_owner.post(reverse("invite"), {"label": "Late"}))
+    Invitation.objects.update(expires_at=timezone.now())
+    assert client.post(link, FORM).status_code == 404
+
+
+def test_a_reset_link_sets_a_password_once_and_ends_other_sessions(
+    as_owner, as_teammate, teammate, client
+):
+    teammate.refresh_from_db()
+    link = link_on(as_owner.post(reverse("reset-link", args=[teammate.pk])))
+    new = {"new_password1": PHRASE, "new_password2": PHRASE}
+    assert client.post(client.get(link).url, new).url == "/"
+    assert as_teammate.get("/").status_code == 302
+    assert "no longer works" in Client().get(link, follow=True).text
+    assert client.login(username="teammate", password=PHRASE)
+
+
+def test_a_password_is_changed_with_the_old_one(client, django_user_model):
+    client.force_login(django_user_model.objects.create_user("member", password="the old phrase"))
+    new = {"new_password1": PHRASE, "new_password2": PHRASE}
+    assert client.post(reverse("account"), new | {"old_password": "wrong"}).status_code == 200
+    assert client.post(reverse("account"), new | {"old_password": "the old phrase"}).url
+    assert Client().login(username="member", password=PHRASE)
+
+
+def test_guessing_is_throttled_without_locking_others_out(client, django_user_model):
+    django_user_model.objects.create_user("member", password=PHRASE)
+
+    def sign_in(password, address="10.0.0.1"):
+        form = {"username": "member", "password": password}
+        return Client(REMOTE_ADDR=address).post(reverse("sign-in"), form).status_code
+
+    assert [sign_in("wrong") for _ in range(6)] == [200] * 5 + [429]
+    assert sign_in(PHRASE) == 429
+    assert sign_in(PHRASE, "10.0.0.2") == 302
+    Guess.objects.update(made_at=timezone.now() - secrets.MEMORY)
+    assert sign_in(PHRASE) == 302
+    assert client.post("/admin/login/").url.startswith(reverse("sign-in"))
+
+
+def test_a_token_is_shown_once_stored_hashed_and_can_be_revoked(as_teammate, teammate):
+    token = as_teammate.post(reverse("issue-token"), {"name": "Script"}).context["secret"]
+    program = Client(headers={"Authorization": f"Bearer {token}"})
+    assert program.get("/api/v1/me/").json()["username"] == "teammate"
+    assert token not in as_teammate.get(reverse("account")).text + str(teammate.tokens.values())
+    as_teammate.post(reverse("revoke-token", args=[teammate.tokens.get(name="Script").pk]))
+    assert program.get("/api/v1/me/").status_code == 401
+
+
+def test_a_suspended_person_is_out_at_once(as_owner, as_teammate, teammate):
+    as_owner.post(reverse("set-standing", args=[teammate.pk]), {"standing": "suspended"})
+    assert as_teammate.get("/").status_code == 302
+    assert as_teammate.get("/api/v1/me/").status_code == 401

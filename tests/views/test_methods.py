@@ -33,7 +33,7 @@ def test_only_ones_own_search_can_be_put_beside_another(as_owner, as_teammate, f
         assert as_owner.get(own, {"beside": beside}).status_code == status
 
 
-def test_only_staff_change_the_main_method(as_teammate, filled):
+def test_only_managers_change_the_main_method(as_teammate, filled):
     url = reverse("set-method", args=[filled.pk])
     assert as_teammate.post(url, {"method": "dtcwt-shape"}).status_code == 404
 

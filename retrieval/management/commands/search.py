@@ -13,7 +13,7 @@ from retrieval.services.inquiries import Inquiry, Options, Specimen
 
 def box(text: str) -> Box:
     try:
-        return Box(*map(int, text.split(",")))
+        return Box.parse(text)
     except (TypeError, ValueError):
         raise ArgumentTypeError("expected X,Y,W,H in whole pixels, such as 0,0,200,150") from None
 

@@ -2,14 +2,17 @@ import signal
 import socket
 import tempfile
 from argparse import ArgumentParser
+from io import StringIO
 from typing import Any
 
+import segno
 from django.conf import settings
 from django.core.management.base import CommandError
 from django.urls import reverse
 
 from retrieval.management.base import TexsiteCommand
 from retrieval.services import accounts
+from texsite import network
 from texsite.processes import SupervisedWorker
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -21,34 +24,47 @@ class Command(TexsiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+        parser.add_argument("--network", action="store_true", help="open it to the office network")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         from waitress.server import create_server
 
         from texsite.wsgi import application
 
-        listener = _listen(host, port)
-        name = socket.gethostname() if host in _EVERY_ADDRESS else host
-        name = f"[{name}]" if ":" in name else name
-        settings.ALLOWED_HOSTS.append(name)
+        host = _EVERY_ADDRESS[0] if options["network"] else host
+        listener, names = _listen(host, port), _names(host)
+        settings.ALLOWED_HOSTS += names
+        address = settings.SITE_URL or f"http://{names[0]}:{listener.getsockname()[1]}"
+        if host in _EVERY_ADDRESS:
+            settings.SITE_URL = address
         tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # where waitress buffers uploads
         server = create_server(application, sockets=[listener], threads=8)
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
         worker = SupervisedWorker()
         try:
-            self._announce(f"http://{name}:{listener.getsockname()[1]}")
+            self._announce(address, options["network"])
             server.run()  # returns on Ctrl-C
         finally:
             worker.stop()
 
-    def _announce(self, address: str) -> None:
+    def _announce(self, address: str, for_phones: bool) -> None:
         self.stdout.write(f"Texsite is running at {address}/ with its data in {settings.DATA_DIR}")
+        if for_phones:
+            segno.make(address).terminal(code := StringIO(), compact=True)
+            self.stdout.write(f"\nOn a phone, scan this:\n\n{code.getvalue()}")
         if accounts.needs_admin():
             link = address + reverse("welcome", args=[accounts.first_admin_token()])
             self.stdout.write(f"\nCreate the first admin with this one-time link:\n\n  {link}\n")
         self.stdout.write("\nPress Ctrl-C to stop.")
         self.stdout.flush()
+
+
+def _names(host: str) -> list[str]:
+    """What the site is called when it listens on a host, the best name first."""
+    if host in _EVERY_ADDRESS:
+        return [*network.addresses(), socket.gethostname(), f"{socket.gethostname()}.local"]
+    return [f"[{host}]" if ":" in host else host]
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -69,11 +69,7 @@ slide($("#count"), "count");
 for (const radio of document.querySelectorAll("[name=mode]")) {
   radio.addEventListener("change", () => session.change({ mode: radio.value }));
 }
-for (const button of document.querySelectorAll("[data-zoom]")) {
-  button.addEventListener("click", () => map.zoom(Number(button.dataset.zoom)));
-}
 $("#heat").addEventListener("change", show);
-$("#opacity").addEventListener("input", ({ target }) => map.setOpacity(Number(target.value)));
 $("#clear").addEventListener("click", () => session.change({ clicks: [], tightness: 0 }));
 $("#uncorrect").addEventListener("click", () => session.change({ corrections: [] }));
 $("#unmerge").addEventListener("click", () => {
@@ -89,5 +85,4 @@ document.addEventListener("keydown", (event) => {
 });
 watchPosition(map, $("#position"), facts.map);
 if (facts.map) watchScale(map, $("#scale"), facts.map.metresPerPixel);
-map.setOpacity(Number($("#opacity").value));
 show();

@@ -37,6 +37,13 @@ export class MapView {
       if (key === "Enter") pick(this.viewer.viewport.getCenter(true), shiftKey);
       if (/^[rf]$/i.test(key)) event.preventDefaultAction = true; // They would rotate and flip.
     });
+
+    for (const button of document.querySelectorAll("[data-zoom]")) {
+      button.addEventListener("click", () => this.zoom(Number(button.dataset.zoom)));
+    }
+    const opacity = document.getElementById("opacity");
+    opacity.addEventListener("input", () => this.setOpacity(Number(opacity.value)));
+    this.setOpacity(Number(opacity.value));
   }
 
   // The viewport is one unit wide.

@@ -1,0 +1,175 @@
+"""Collections, who has access to them, and their duplicates."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.generics import get_object_or_404
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from retrieval import access
+from retrieval.api.base import IdField, Serializer, View, lists
+from retrieval.api.shapes import TaskShape
+from retrieval.errors import InvalidRequestError, NotAllowedError
+from retrieval.models import Collection, DuplicateScan, Role, Team
+from retrieval.services import collections, duplicates, feature_sets, images, people
+
+_ROLES = [role.name.lower() for role in Role]
+
+
+class CollectionShape(serializers.ModelSerializer[Collection]):
+    class Meta:
+        model = Collection
+        fields = (
+            *("id", "name", "description", "method", "created_at"),
+            *("ready_count", "pending_count", "failed_count"),
+        )
+
+
+class ProgressShape(Serializer):
+    done = serializers.IntegerField(help_text="How many images are searchable.")
+    total = serializers.IntegerField()
+    windows_left = serializers.IntegerField(help_text="Large images searchable only as a whole.")
+    is_busy = serializers.BooleanField()
+    problem = serializers.CharField(allow_blank=True)
+
+
+class CountShape(Serializer):
+    count = serializers.IntegerField()
+
+
+class TeamShape(Serializer):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+
+
+class MeShape(Serializer):
+    username = serializers.CharField()
+    is_admin = serializers.BooleanField(source="is_staff")
+    teams = serializers.SerializerMethodField(help_text="Those that you can share with.")
+
+    @extend_schema_field(TeamShape(many=True))
+    def get_teams(self, user: User) -> Any:
+        return TeamShape(access.teams(user), many=True).data
+
+
+class GrantShape(Serializer):
+    id = serializers.IntegerField()
+    user = serializers.CharField(allow_null=True)
+    team = serializers.CharField(allow_null=True)
+    role = serializers.SerializerMethodField()
+
+    def get_role(self, grant: Any) -> str:
+        return Role(grant.role).name.lower()
+
+
+class NewGrant(Serializer):
+    user = serializers.CharField(required=False, max_length=150, help_text="A username, or else")
+    team = serializers.CharField(required=False, max_length=100, help_text="a team's name.")
+    role = serializers.ChoiceField(_ROLES)
+
+
+class ScanShape(TaskShape):
+    groups = serializers.ListField(child=serializers.ListField(child=IdField()))
+
+
+class Me(View):
+    @extend_schema(responses=MeShape)
+    def get(self, request: Request) -> Response:
+        """Whose token this is."""
+        return self.show(MeShape, self.user)
+
+
+class Collections(View):
+    @lists(CollectionShape, "collections")
+    def get(self, request: Request) -> Response:
+        return self.page(CollectionShape, access.collections(self.user))
+
+    @extend_schema(request=CollectionShape, responses={201: CollectionShape})
+    def post(self, request: Request) -> Response:
+        """Create a collection. It is private until it is granted."""
+        if not access.may_create_collections(self.user):
+            raise NotAllowedError("Only an admin can create a collection.")
+        collection = Collection(**self.body(CollectionShape))
+        collections.save(collection)
+        return self.show(CollectionShape, collection, 201)
+
+
+class OneCollection(View):
+    @extend_schema(responses=CollectionShape)
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(CollectionShape, self.collection(pk))
+
+    @extend_schema(request=CollectionShape, responses=CollectionShape)
+    def patch(self, request: Request, pk: int) -> Response:
+        collection = self.collection(pk, Role.MANAGER)
+        change = CollectionShape(collection, request.data, partial=True)
+        change.is_valid(raise_exception=True)
+        for name, value in change.validated_data.items():
+            setattr(collection, name, value)
+        collections.save(collection)
+        return self.show(CollectionShape, collection)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        collections.delete(self.collection(pk, Role.MANAGER))
+        return Response(status=204)
+
+
+class Progress(View):
+    @extend_schema(responses=ProgressShape)
+    def get(self, request: Request, pk: int) -> Response:
+        """How far indexing has come. All is searchable once `is_busy` is false."""
+        return self.show(ProgressShape, feature_sets.progress(self.collection(pk)))
+
+
+class Retry(View):
+    @extend_schema(request=None, responses=CountShape)
+    def post(self, request: Request, pk: int) -> Response:
+        """Try again to read the images that failed."""
+        collection = self.collection(pk, Role.CONTRIBUTOR)
+        own = access.editable_images(self.user).filter(collection=collection)
+        return Response({"count": images.retry(own)})
+
+
+class Grants(View):
+    @lists(GrantShape, "grants")
+    def get(self, request: Request, pk: int) -> Response:
+        grants = self.collection(pk, Role.MANAGER).grants.select_related("user", "team")
+        return self.page(GrantShape, grants)
+
+    @extend_schema(request=NewGrant, responses={201: GrantShape})
+    def post(self, request: Request, pk: int) -> Response:
+        """Give a person or a team a role, in place of any that they had."""
+        collection, data = self.collection(pk, Role.MANAGER), self.body(NewGrant)
+        holders: list[User | Team] = [
+            *User.objects.filter(username=data.get("user")),
+            *Team.objects.filter(name=data.get("team")),
+        ]
+        if len(holders) != 1:
+            raise InvalidRequestError("Name one person, or one team.")
+        grant = people.grant(collection, holders[0], Role[data["role"].upper()])
+        return self.show(GrantShape, grant, 201)
+
+
+class OneGrant(View):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int, grant_id: int) -> Response:
+        get_object_or_404(self.collection(pk, Role.MANAGER).grants.all(), pk=grant_id).delete()
+        return Response(status=204)
+
+
+class Duplicates(View):
+    @extend_schema(responses=ScanShape)
+    def get(self, request: Request, pk: int) -> Response:
+        """The groups of image ids that the latest look for near-duplicates found."""
+        return self.show(
+            ScanShape, get_object_or_404(DuplicateScan, collection=self.collection(pk))
+        )
+
+    @extend_schema(request=None, responses={202: ScanShape})
+    def post(self, request: Request, pk: int) -> Response:
+        """Start a look for near-duplicates."""
+        return self.show(ScanShape, duplicates.start(self.collection(pk)), 202)

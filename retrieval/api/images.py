@@ -1,0 +1,170 @@
+"""Images: adding, listing, tagging and fetching them."""
+
+from typing import IO, cast
+
+from django.http.response import HttpResponseBase
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.generics import get_object_or_404
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from retrieval import access
+from retrieval.api.base import IdField, Paging, Serializer, View, lists, sends
+from retrieval.api.collections import CountShape
+from retrieval.api.shapes import FiltersShape, ImageShape, filters_in
+from retrieval.errors import NotAllowedError
+from retrieval.imaging.files import MAX_BYTES
+from retrieval.models import Image, Role, Upload
+from retrieval.services import browsing, images, intake, tags, uploads
+from retrieval.services.filters import Filters
+from retrieval.services.renditions import RENDITIONS
+from retrieval.views.base import original_response, rendition_response
+
+
+class Browsing(Paging, FiltersShape):
+    order = serializers.ChoiceField(list(browsing.ORDERS), default="newest")
+    state = serializers.ChoiceField(Image.State.values, default="ready")
+
+
+class Files(Serializer):
+    files = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True),
+        min_length=1,
+        help_text="Images or ZIPs.",
+    )
+    paths = serializers.ListField(
+        child=serializers.CharField(trim_whitespace=False),
+        default=list,
+        help_text="Each file's path with its folders. By default, its name.",
+    )
+
+
+class RefusalShape(Serializer):
+    name = serializers.CharField()
+    reason = serializers.CharField()
+
+
+class ReceiptShape(Serializer):
+    added = serializers.ListField(child=IdField(), help_text="The new images' ids.")
+    duplicates = serializers.IntegerField()
+    refused = RefusalShape(many=True)
+
+
+class UploadShape(Serializer):
+    id = serializers.UUIDField(read_only=True)
+    path = serializers.CharField(max_length=600)
+    size = serializers.IntegerField(min_value=1, max_value=MAX_BYTES)
+    fingerprint = serializers.CharField(
+        max_length=100, help_text="Tells the file from another of its path and size."
+    )
+    received = serializers.SerializerMethodField()
+
+    def get_received(self, upload: Upload) -> int:
+        return uploads.received(upload)
+
+
+class Offset(Serializer):
+    offset = serializers.IntegerField(min_value=0, max_value=MAX_BYTES)
+
+
+class Tagging(Serializer):
+    images = serializers.ListField(child=IdField(), min_length=1, max_length=1000)
+    add = serializers.ListField(child=serializers.CharField(max_length=60), default=list)
+    remove = serializers.ListField(
+        child=serializers.CharField(max_length=60), default=list, max_length=20
+    )
+
+
+class Images(View):
+    parser_classes = [MultiPartParser]
+
+    @lists(ImageShape, "images", Browsing)
+    def get(self, request: Request, pk: int) -> Response:
+        collection, asked = self.collection(pk), self.query(Browsing)
+        rows = collection.images.filter(state=asked["state"]).prefetch_related("tags")
+        rows = Filters(**filters_in(asked)).apply(rows)
+        page = browsing.page(rows, asked["order"], asked["after"], asked["limit"])
+        return self.listing(ImageShape, *page)
+
+    @extend_schema(request=Files, responses=ReceiptShape)
+    def post(self, request: Request, pk: int) -> Response:
+        """Add up to 500 files, or 1 GB. Once this answers they are safe, and will be indexed."""
+        collection = self.collection(pk, Role.CONTRIBUTOR)
+        return self.show(ReceiptShape, intake.add_posted(collection, self.user, **self.body(Files)))
+
+
+class Uploads(View):
+    @extend_schema(request=UploadShape, responses={201: UploadShape})
+    def post(self, request: Request, pk: int) -> Response:
+        """Begin a large file, or learn how much of it has been received."""
+        collection = self.collection(pk, Role.CONTRIBUTOR)
+        upload = uploads.begin(self.user, collection, **self.body(UploadShape))
+        return self.show(UploadShape, upload, 201)
+
+
+class OneUpload(View):
+    @extend_schema(
+        request={"application/octet-stream": {"type": "string", "format": "binary"}},
+        parameters=[Offset],
+        responses=UploadShape,
+    )
+    def put(self, request: Request, pk: str) -> Response:
+        """Send the bytes that start at `offset`. A chunk that is not the next one is ignored."""
+        upload = get_object_or_404(access.uploads(self.user), pk=pk)
+        length = int(request.META.get("CONTENT_LENGTH") or 0)
+        uploads.append(
+            upload, self.query(Offset)["offset"], length, cast(IO[bytes], request._request)
+        )
+        return self.show(UploadShape, upload)
+
+    @extend_schema(request=None, responses=ReceiptShape)
+    def post(self, request: Request, pk: str) -> Response:
+        """Add the file, once all of it has been sent."""
+        upload = get_object_or_404(access.uploads(self.user), pk=pk)
+        return self.show(ReceiptShape, uploads.finish(upload))
+
+
+class ImageView(View):
+    def image(self, pk: int) -> Image:
+        return get_object_or_404(access.images(self.user).select_related("original"), pk=pk)
+
+
+class OneImage(ImageView):
+    @extend_schema(responses=ImageShape)
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(ImageShape, self.image(pk))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        if not images.delete(access.editable_images(self.user).filter(pk=self.image(pk).pk)):
+            raise NotAllowedError("Only a manager, or its uploader, can delete an image.")
+        return Response(status=204)
+
+
+class Original(ImageView):
+    @sends("application/octet-stream")
+    def get(self, request: Request, pk: int) -> HttpResponseBase:
+        return original_response(self.image(pk))
+
+
+class Picture(ImageView):
+    @sends(
+        "image/jpeg", parameters=[OpenApiParameter("rendition", str, "path", enum=[*RENDITIONS])]
+    )
+    def get(self, request: Request, pk: int, rendition: str) -> HttpResponseBase:
+        return rendition_response(self.image(pk), rendition)
+
+
+class Tags(View):
+    @extend_schema(request=Tagging, responses=CountShape)
+    def post(self, request: Request) -> Response:
+        """Add and remove tags. The count is of the images that you may tag."""
+        data = self.body(Tagging)
+        chosen = access.taggable_images(self.user).filter(pk__in=data["images"])
+        if data["add"]:
+            tags.add(chosen, ",".join(data["add"]))
+        for name in data["remove"]:
+            tags.remove(chosen, name)
+        return Response({"count": chosen.count()})

@@ -1,0 +1,146 @@
+"""Shared pages and their comments."""
+
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.generics import get_object_or_404
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from retrieval import access
+from retrieval.api.base import IdField, Serializer, View, lists
+from retrieval.api.shapes import box_field
+from retrieval.errors import InvalidRequestError
+from retrieval.models import Comment, Share
+from retrieval.services import searches, sharing
+from retrieval.views.base import public_url
+
+
+class NewShare(Serializer):
+    search = serializers.UUIDField(required=False, help_text="What to share, or else")
+    partition = serializers.UUIDField(required=False)
+    team = IdField(required=False, help_text="Without one, anyone who has the link can open it.")
+    title = serializers.CharField(max_length=200)
+    note = serializers.CharField(max_length=5000, required=False, allow_blank=True)
+    shown = serializers.IntegerField(min_value=1, max_value=searches.KEPT_RESULTS, required=False)
+    allows_originals = serializers.BooleanField(required=False)
+    password = serializers.CharField(max_length=200, required=False, trim_whitespace=False)
+    days = serializers.IntegerField(min_value=1, max_value=3650, required=False)
+
+
+class ShareShape(serializers.ModelSerializer[Share]):
+    url = serializers.SerializerMethodField()
+    owner = serializers.CharField()
+    has_password = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Share
+        fields = (
+            *("id", "url", "owner", "team", "title", "note", "shown", "allows_originals"),
+            *("has_password", "expires_at", "created_at"),
+        )
+
+    def get_url(self, share: Share) -> str:
+        return public_url(self.context["request"], share.get_absolute_url())
+
+    def get_has_password(self, share: Share) -> bool:
+        return bool(share.password)
+
+
+class SharedHit(Serializer):
+    rank = serializers.IntegerField()
+    score = serializers.FloatField()
+    box = box_field()
+    name = serializers.CharField(source="image.name")
+
+
+class NewComment(Serializer):
+    text = serializers.CharField(max_length=5000)
+    rank = serializers.IntegerField(
+        min_value=1, max_value=searches.KEPT_RESULTS, required=False, help_text="Of a result."
+    )
+
+
+class CommentShape(Serializer):
+    id = serializers.IntegerField()
+    author = serializers.CharField(allow_null=True)
+    text = serializers.CharField()
+    rank = serializers.SerializerMethodField()
+    created_at = serializers.DateTimeField()
+
+    def get_rank(self, comment: Comment) -> int | None:
+        results = comment.share.search.results if comment.share.search else []
+        return next((n for n, row in enumerate(results, 1) if row[0] == comment.image_id), None)
+
+
+class ShareView(View):
+    def listed(self) -> QuerySet[Share]:
+        known = Q(pk__in=access.shared_with(self.user)) | Q(
+            pk__in=access.revocable_shares(self.user)
+        )
+        return Share.objects.filter(known).select_related("owner")
+
+    def opened(self, pk: int) -> Share:
+        """Another person's link opens by its token alone, never by its id."""
+        open_to_user = access.shares(self.user).filter(Q(owner=self.user) | Q(team__isnull=False))
+        return get_object_or_404(open_to_user, pk=pk)
+
+
+class Shares(ShareView):
+    @lists(ShareShape, "shares")
+    def get(self, request: Request) -> Response:
+        """The pages that were shared with you, and those that you can revoke."""
+        return self.page(ShareShape, self.listed())
+
+    @extend_schema(request=NewShare, responses={201: ShareShape})
+    def post(self, request: Request) -> Response:
+        data = dict(self.body(NewShare))
+        kinds: dict[str, Any] = {"search": access.searches, "partition": access.partitions}
+        subjects = [
+            get_object_or_404(own(self.user), pk=data.pop(kind))
+            for kind, own in kinds.items()
+            if kind in data
+        ]
+        if len(subjects) != 1:
+            raise InvalidRequestError("Name one search, or one partition.")
+        if "team" in data:
+            data["team"] = get_object_or_404(access.teams(self.user), pk=data["team"])
+        return self.show(ShareShape, sharing.share(subjects[0], sharing.Terms(**data)), 201)
+
+
+class OneShare(ShareView):
+    @extend_schema(responses=ShareShape)
+    def get(self, request: Request, pk: int) -> Response:
+        return self.show(ShareShape, get_object_or_404(self.listed(), pk=pk))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Revoke it, with effect at once."""
+        sharing.revoke(get_object_or_404(access.revocable_shares(self.user), pk=pk))
+        return Response(status=204)
+
+
+class SharedResults(ShareView):
+    @lists(SharedHit, "shared_results")
+    def get(self, request: Request, pk: int) -> Response:
+        return self.page(SharedHit, sharing.hits(self.opened(pk)))
+
+
+class Comments(ShareView):
+    @lists(CommentShape, "comments")
+    def get(self, request: Request, pk: int) -> Response:
+        return self.page(CommentShape, self.opened(pk).comments.select_related("author"))
+
+    @extend_schema(request=NewComment, responses={201: CommentShape})
+    def post(self, request: Request, pk: int) -> Response:
+        made = sharing.comment(self.opened(pk), self.user, **self.body(NewComment))
+        return self.show(CommentShape, made, 201)
+
+
+class OneComment(View):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        get_object_or_404(access.own_comments(self.user), pk=pk).delete()
+        return Response(status=204)

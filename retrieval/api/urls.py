@@ -1,0 +1,79 @@
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, JsonResponse
+from django.urls import path, re_path
+from django.views.decorators.csrf import csrf_exempt
+from django.views.generic import TemplateView
+from drf_spectacular.renderers import OpenApiJsonRenderer2
+from drf_spectacular.views import SpectacularAPIView
+
+from retrieval.api import collections, images, partitions, schema, searches, shares  # noqa: F401
+from retrieval.api.base import View, error_body
+
+ROUTES: dict[str, tuple[str, type[View]]] = {
+    "me": ("me/", collections.Me),
+    "collections": ("collections/", collections.Collections),
+    "collection": ("collections/<int:pk>/", collections.OneCollection),
+    "progress": ("collections/<int:pk>/progress/", collections.Progress),
+    "retry": ("collections/<int:pk>/retry/", collections.Retry),
+    "grants": ("collections/<int:pk>/grants/", collections.Grants),
+    "grant": ("collections/<int:pk>/grants/<int:grant_id>/", collections.OneGrant),
+    "duplicates": ("collections/<int:pk>/duplicates/", collections.Duplicates),
+    "images": ("collections/<int:pk>/images/", images.Images),
+    "uploads": ("collections/<int:pk>/uploads/", images.Uploads),
+    "upload": ("uploads/<uuid:pk>/", images.OneUpload),
+    "image": ("images/<int:pk>/", images.OneImage),
+    "original": ("images/<int:pk>/original/", images.Original),
+    "picture": ("images/<int:pk>/pictures/<rendition>/", images.Picture),
+    "tags": ("tags/", images.Tags),
+    "searches": ("searches/", searches.Searches),
+    "search": ("searches/<uuid:pk>/", searches.OneSearch),
+    "refine": ("searches/<uuid:pk>/refine/", searches.Refine),
+    "results": ("searches/<uuid:pk>/results/", searches.Results),
+    "result": ("searches/<uuid:pk>/results/<int:rank>/", searches.OneResult),
+    "heat": ("searches/<uuid:pk>/results/<int:rank>/heat/", searches.Heat),
+    "search-csv": ("searches/<uuid:pk>/csv/", searches.Spreadsheet),
+    "search-zip": ("searches/<uuid:pk>/zip/", searches.Archive),
+    "partitions": ("partitions/", partitions.Partitions),
+    "partition": ("partitions/<uuid:pk>/", partitions.OnePartition),
+    "plan": ("partitions/<uuid:pk>/plan/", partitions.Plan),
+    "preparation": ("partitions/<uuid:pk>/preparation/", partitions.Preparing),
+    "tile": (
+        "partitions/<uuid:pk>/tiles/<layer>/<int:level>/<int:column>/<int:row>/",
+        partitions.Tile,
+    ),
+    "save-classes": ("partitions/<uuid:pk>/class-sets/", partitions.SaveClasses),
+    "export-partition": ("partitions/<uuid:pk>/exports/", partitions.ExportPartition),
+    "class-sets": ("class-sets/", partitions.ClassSets),
+    "class-set": ("class-sets/<int:pk>/", partitions.OneClassSet),
+    "new-survey": ("class-sets/<int:pk>/surveys/", partitions.StartSurvey),
+    "survey": ("surveys/<uuid:pk>/", partitions.OneSurvey),
+    "survey-csv": ("surveys/<uuid:pk>/csv/", partitions.Areas),
+    "export-survey": ("surveys/<uuid:pk>/exports/", partitions.ExportSurvey),
+    "export": ("exports/<uuid:pk>/", partitions.OneExport),
+    "export-file": ("exports/<uuid:pk>/file/", partitions.ExportFile),
+    "shares": ("shares/", shares.Shares),
+    "share": ("shares/<int:pk>/", shares.OneShare),
+    "shared-results": ("shares/<int:pk>/results/", shares.SharedResults),
+    "comments": ("shares/<int:pk>/comments/", shares.Comments),
+    "comment": ("comments/<int:pk>/", shares.OneComment),
+}
+
+
+@csrf_exempt
+@login_not_required
+def unknown(request: HttpRequest) -> JsonResponse:
+    message = "There is no such address. They end in a slash, and /api/docs/ lists them."
+    return JsonResponse(error_body(404, message), status=404)
+
+
+reference = login_not_required(TemplateView.as_view(template_name="api/reference.html"))
+urlpatterns = [
+    *(path(f"v1/{at}", view.as_view(), name=f"api-{name}") for name, (at, view) in ROUTES.items()),
+    path(
+        "schema/",
+        SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2]),
+        name="api-schema",
+    ),
+    path("docs/", reference, name="api-reference"),
+    re_path("^v1/", unknown, name="api-unknown"),
+]

@@ -1,0 +1,103 @@
+"""An admin's page of people, invitations and teams."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import default_token_generator
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from retrieval import access
+from retrieval.models import Invitation, Team
+from retrieval.services import people
+from retrieval.views.base import Request, cleaned, public_url, qr_code
+from retrieval.views.people_forms import InvitationForm, TeamForm
+
+View = Callable[..., HttpResponse]
+
+
+def for_admins(view: View) -> View:
+    @wraps(view)
+    def guarded(request: Request, **arguments: Any) -> HttpResponse:
+        if not access.may_manage_people(request.user):
+            raise PermissionDenied
+        return view(request, **arguments)
+
+    return never_cache(guarded)
+
+
+@for_admins
+def overview(request: Request) -> HttpResponse:
+    teams = Team.objects.prefetch_related("members")
+    context = {
+        "people": User.objects.prefetch_related("teams").order_by("-is_active", "username"),
+        "invitations": people.open_invitations().prefetch_related("teams"),
+        "invitation_form": InvitationForm(),
+        "teams": [TeamForm(instance=team, auto_id=f"team-{team.pk}-%s") for team in teams],
+        "team_form": TeamForm(),
+    }
+    return render(request, "people/overview.html", context)
+
+
+@for_admins
+@require_POST
+def invite(request: Request) -> HttpResponse:
+    data = cleaned(InvitationForm(request.POST))
+    path = reverse("join", args=[people.invite(data["label"], data["teams"])])
+    about = f"It creates one account, within {people.INVITATION_LIFE.days} days."
+    return _link(request, f"Invitation for {data['label']}", about, path)
+
+
+@for_admins
+@require_POST
+def withdraw(request: Request, pk: int) -> HttpResponse:
+    get_object_or_404(Invitation, pk=pk).delete()
+    return redirect("people")
+
+
+@for_admins
+@require_POST
+def reset_link(request: Request, pk: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk, is_active=True)
+    parts = [urlsafe_base64_encode(str(pk).encode()), default_token_generator.make_token(user)]
+    about = "It sets a new password once, within 3 days."
+    return _link(request, f"Reset link for {user}", about, reverse("reset", args=parts))
+
+
+@for_admins
+@require_POST
+def set_standing(request: Request, pk: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk)
+    people.set_standing(request.user, user, request.POST.get("standing", ""))
+    messages.success(request, f"{user}'s account has been changed.")
+    return redirect("people")
+
+
+@for_admins
+@require_POST
+def save_team(request: Request, pk: int | None = None) -> HttpResponse:
+    form = TeamForm(request.POST, instance=get_object_or_404(Team, pk=pk) if pk else None)
+    cleaned(form)
+    messages.success(request, f"“{form.save()}” has been saved.")
+    return redirect("people")
+
+
+@for_admins
+@require_POST
+def delete_team(request: Request, pk: int) -> HttpResponse:
+    get_object_or_404(Team, pk=pk).delete()
+    return redirect("people")
+
+
+def _link(request: Request, title: str, about: str, path: str) -> HttpResponse:
+    url = public_url(request, path)
+    context = {"title": title, "about": about, "secret": url, "code": qr_code(url)}
+    return render(request, "people/secret.html", context | {"back": reverse("people")})

@@ -1,0 +1,8 @@
+// A shared partition: the map alone, with nothing to change.
+
+import { MapView } from "./map.js";
+
+const facts = JSON.parse(document.getElementById("partition").textContent);
+const map = new MapView(document.getElementById("viewer"), facts, () => {});
+map.showPins(facts.pins);
+map.showOverlay("classes", 0);
