@@ -16,7 +16,7 @@ def measure(trial: Trial, marked: int) -> dict[str, object]:
     rows, count = searcher.index.base, len(trial.collection)
     precisions = defaultdict(list)
     for query in trial.queries.tolist():
-        plain = searcher.search(trial.features[query], count).ids
+        plain = searcher.search(trial.query(query), count).ids
         marks, is_right = plain[:marked], trial.labels == trial.labels[query]
         if not is_right[plain[marked:]].any():
             continue

@@ -86,7 +86,7 @@ def _unmatched(trial: Trial) -> Iterator[tuple[str, float]]:
         rest = collection[~np.isin(labels, absent)]
         searcher = Searcher.fitted(trial.method.ranking(), rest, sample)
         for query in trial.queries:
-            unmatched = searcher.search(trial.features[query], 1).unmatched
+            unmatched = searcher.search(trial.query(query), 1).unmatched
             said[trial.labels[query] in absent].append(unmatched)
     yield "“Nothing similar”: class absent", 100 * float(np.mean(said[True]))
     yield "“Nothing similar”: class present", 100 * float(np.mean(said[False]))

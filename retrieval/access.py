@@ -16,6 +16,7 @@ from retrieval.models import (
     Role,
     Search,
     Share,
+    Sheet,
     Survey,
     Team,
     Upload,
@@ -46,6 +47,11 @@ def may_create_collections(user: User) -> bool:
     return user.is_staff
 
 
+def linkable_collections(user: User) -> QuerySet[Collection]:
+    """A link opens the server's own files, so it is for admins alone."""
+    return collections(user) if user.is_staff else Collection.objects.none()
+
+
 def may_manage_people(user: User) -> bool:
     return user.is_superuser
 
@@ -65,8 +71,17 @@ def taggable_images(user: User) -> QuerySet[Image]:
 
 
 def editable_images(user: User) -> QuerySet[Image]:
-    """The images that a person may delete or retry: a contributor's own, and all of a manager's."""
+    """The images that a person may change: a contributor's own, and all of a manager's."""
     return images(user, Role.CONTRIBUTOR).filter(uploader=user) | images(user, Role.MANAGER)
+
+
+def deletable_images(user: User) -> QuerySet[Image]:
+    """A linked image goes only with its file, since the next scan would bring it back."""
+    return editable_images(user).filter(link=None)
+
+
+def sheets(user: User) -> QuerySet[Sheet]:
+    return Sheet.objects.filter(uploader=user, collection__in=collections(user, Role.CONTRIBUTOR))
 
 
 def searches(user: User) -> QuerySet[Search]:

@@ -30,3 +30,7 @@ class TooManyTriesError(TexsiteError):
     """Too many wrong passwords have been tried."""
 
     status = 429
+
+
+class FolderUnavailableError(TexsiteError):
+    """A linked folder cannot be reached for now. That says nothing against its files."""

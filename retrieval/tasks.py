@@ -13,6 +13,7 @@ from retrieval.services import (
     evaluations,
     exports,
     feature_sets,
+    links,
     preparations,
     queue,
     surveys,
@@ -44,13 +45,19 @@ def partition() -> None:
 
 
 @shared_task
+def scan() -> None:
+    if links.scan_next():
+        queue.wake_workers("scan")
+
+
+@shared_task
 def sweep() -> None:
     """Pick up the work whose message was lost or whose worker died."""
     if bulk.is_waiting():
         for _ in range(settings.WORKERS):
             queue.wake_workers()
-    queue.wake_workers("evaluate")
-    queue.wake_workers("partition")
+    for task in ("evaluate", "partition", "scan"):
+        queue.wake_workers(task)
 
 
 @shared_task

@@ -3,6 +3,7 @@ from django.urls import path
 
 from retrieval.views import (
     accounts,
+    archives,
     collections,
     comparisons,
     duplicates,
@@ -56,6 +57,15 @@ urlpatterns = [
     path("collections/<int:pk>/delete/", managing.delete, name="delete-collection"),
     path("collections/<int:pk>/grants/", managing.grant, name="grant"),
     path("collections/<int:pk>/grants/<int:grant_pk>/revoke/", managing.revoke, name="ungrant"),
+    path("collections/<int:pk>/links/", archives.link, name="link"),
+    path("collections/<int:pk>/links/status/", archives.link_status, name="link-status"),
+    path("collections/<int:pk>/links/<int:link_pk>/scan/", archives.rescan, name="rescan"),
+    path("collections/<int:pk>/links/<int:link_pk>/remove/", archives.unlink, name="unlink"),
+    path("collections/<int:pk>/fields/", archives.fields, name="fields"),
+    path("collections/<int:pk>/fields/<int:column_pk>/", archives.remove_column, name="unfield"),
+    path("collections/<int:pk>/masks/<int:mask_pk>/", archives.remove_mask, name="unmask"),
+    path("sheets/<uuid:pk>/", archives.sheet, name="sheet"),
+    path("images/<int:pk>/mask/", archives.draw_mask, name="mask"),
     path("collections/<int:pk>/evaluations/", evaluations.start, name="evaluations"),
     path("evaluations/<int:pk>/", evaluations.detail, name="evaluation"),
     path("images/<int:pk>/", images.detail, name="image"),

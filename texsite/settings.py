@@ -30,6 +30,9 @@ WORKERS: int = env.int("TEXSITE_WORKERS", min(os.cpu_count() or 1, 8))
 if WORKERS < 1:
     raise ImproperlyConfigured("TEXSITE_WORKERS must be 1 or more.")
 
+LINK_ROOTS = [Path(root) for root in env.list("TEXSITE_LINK_ROOTS", default=[])]
+RESCAN_MINUTES: float = max(env.float("TEXSITE_RESCAN_MINUTES", 60), 0.1)
+
 # A wheel carries the templates and static files inside this package; a checkout, beside it.
 _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent

@@ -83,8 +83,10 @@ class Images(View):
     @lists(ImageShape, "images", Browsing)
     def get(self, request: Request, pk: int) -> Response:
         collection, asked = self.collection(pk), self.query(Browsing)
-        rows = collection.images.filter(state=asked["state"]).prefetch_related("tags")
-        rows = Filters(**filters_in(asked)).apply(rows)
+        rows = collection.images.filter(state=asked["state"]).prefetch_related(
+            "tags", "collection__columns"
+        )
+        rows = Filters(**filters_in(asked)).apply(rows, collection)
         page = browsing.page(rows, asked["order"], asked["after"], asked["limit"])
         return self.listing(ImageShape, *page)
 
@@ -138,8 +140,10 @@ class OneImage(ImageView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
-        if not images.delete(access.editable_images(self.user).filter(pk=self.image(pk).pk)):
-            raise NotAllowedError("Only a manager, or its uploader, can delete an image.")
+        if not images.delete(access.deletable_images(self.user).filter(pk=self.image(pk).pk)):
+            raise NotAllowedError(
+                "Only its uploader or a manager can delete an image, if not linked."
+            )
         return Response(status=204)
 
 

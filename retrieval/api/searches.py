@@ -53,6 +53,8 @@ class Choices(FiltersShape):
     )
     inside = Flag(required=False, help_text="Whether to look inside large images.")
     same_grain = Flag(required=False)
+    same_scale = Flag(required=False, help_text="On by default, where pixel sizes are known.")
+    group_by = serializers.CharField(max_length=100, required=False, allow_blank=True)
     crop = CropField()
 
 
@@ -96,7 +98,7 @@ class SearchSummary(serializers.ModelSerializer[Search]):
         model = Search
         fields: tuple[str, ...] = (
             *("id", "name", "created_at", "collections", "examples", "options", "marks", "page"),
-            *("inside", "nothing_similar", "searched_count", "missed_count"),
+            *("inside", "to_scale", "nothing_similar", "searched_count", "missed_count"),
         )
 
 

@@ -9,7 +9,7 @@ from rest_framework import serializers
 from retrieval.api.base import Serializer
 from retrieval.imaging.picture import BOX_PATTERN, Box
 from retrieval.models import Image, Task
-from retrieval.services.filters import Filters
+from retrieval.services.filters import Condition, Filters
 
 
 @extend_schema_field({"type": "string", "format": "uri"})
@@ -46,10 +46,19 @@ class FiltersShape(Serializer):
     tag = serializers.CharField(max_length=60, required=False, allow_blank=True)
     since = serializers.DateField(required=False, help_text="The first day of adding.")
     until = serializers.DateField(required=False)
+    where = serializers.ListField(
+        child=serializers.CharField(max_length=600),
+        max_length=20,
+        required=False,
+        help_text="Tests of fields, such as Alloy=A12 or Year>=2020.",
+    )
 
 
 def filters_in(data: dict[str, Any]) -> dict[str, Any]:
-    return {name: data[name] for name in Filters.__struct_fields__ if name in data}
+    given = {name: data[name] for name in Filters.__struct_fields__ if name in data}
+    return given | (
+        {"where": tuple(map(Condition.parse, data["where"]))} if "where" in data else {}
+    )
 
 
 class ImageShape(serializers.ModelSerializer[Image]):
@@ -59,13 +68,24 @@ class ImageShape(serializers.ModelSerializer[Image]):
     size = serializers.IntegerField(source="original.size")
     sha256 = serializers.CharField(source="original.sha256")
     tags: Any = serializers.StringRelatedField(many=True)
+    metadata = serializers.DictField(source="fields")
     thumbnail = LinkField("api-picture", "thumbnail")
     original = LinkField("api-original")
 
     class Meta:
         model = Image
         fields = (
-            *("id", "collection", "path", "state", "error", "created_at", "tags"),
+            *(
+                "id",
+                "collection",
+                "path",
+                "state",
+                "error",
+                "created_at",
+                "tags",
+                "metadata",
+                "pixel_size",
+            ),
             *("width", "height", "format", "size", "sha256", "thumbnail", "original"),
             *Image.MEASURES,
         )

@@ -6,7 +6,8 @@ from django.views.generic import TemplateView
 from drf_spectacular.renderers import OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView
 
-from retrieval.api import collections, images, partitions, schema, searches, shares  # noqa: F401
+from retrieval.api import archives, collections, images, partitions, searches, shares
+from retrieval.api import schema as _registers_the_token_scheme  # noqa: F401
 from retrieval.api.base import View, error_body
 
 ROUTES: dict[str, tuple[str, type[View]]] = {
@@ -18,6 +19,13 @@ ROUTES: dict[str, tuple[str, type[View]]] = {
     "grants": ("collections/<int:pk>/grants/", collections.Grants),
     "grant": ("collections/<int:pk>/grants/<int:grant_id>/", collections.OneGrant),
     "duplicates": ("collections/<int:pk>/duplicates/", collections.Duplicates),
+    "links": ("collections/<int:pk>/links/", archives.Links),
+    "link": ("collections/<int:pk>/links/<int:link_id>/", archives.OneLink),
+    "fields": ("collections/<int:pk>/fields/", archives.Fields),
+    "field": ("collections/<int:pk>/fields/<int:column_id>/", archives.OneField),
+    "sheets": ("collections/<int:pk>/sheets/", archives.Sheets),
+    "sheet": ("sheets/<uuid:pk>/", archives.OneSheet),
+    "masks": ("collections/<int:pk>/masks/", archives.Masks),
     "images": ("collections/<int:pk>/images/", images.Images),
     "uploads": ("collections/<int:pk>/uploads/", images.Uploads),
     "upload": ("uploads/<uuid:pk>/", images.OneUpload),

@@ -11,8 +11,9 @@ from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.evaluation import metrics
 from retrieval.evaluation.labelled import Labelled
 from retrieval.index import Block
-from retrieval.methods import Method, Ranking, Searcher
+from retrieval.methods import Method, Query, Ranking, Searcher
 from retrieval.methods.searcher import draw_sample
+from retrieval.methods.windows import query_of
 from retrieval.texture.arrays import Floats, Integers
 
 PROTOCOLS = {
@@ -82,7 +83,7 @@ class Trial:
         depths = [depth for depth in DEPTHS if depth <= len(self.collection)]
         for query in self.queries.tolist():
             start = time.perf_counter()
-            ids = searcher.search(self.features[query], len(self.collection)).ids
+            ids = searcher.search(self.query(query), len(self.collection)).ids
             times.append(time.perf_counter() - start)
             hits = self.labels[ids] == self.labels[query]
             precision = metrics.average_precision(hits)
@@ -109,6 +110,10 @@ class Trial:
             worst=[miss for miss in sorted(misses)[:WORST_QUERIES] if miss.average_precision < 100],
             unreadable=self.unreadable,
         )
+
+    def query(self, place: int) -> Query:
+        """An image as a search would ask for it."""
+        return query_of(self.method, self.features[place], self.images[place].load)
 
     def _describe(self, progress: Callable[[int, int], object]) -> Iterator[tuple[int, Floats]]:
         for first in range(0, len(self.images), _BATCH):

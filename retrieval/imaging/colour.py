@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
+from retrieval.imaging.masks import Areas, counted
 from retrieval.texture.arrays import Bytes
 
 _NOMINAL_RANGES = (1, 255, 1023, 4095, 16383, 65535)
 
 
-def to_srgb(image: Image.Image) -> Image.Image:
+def to_srgb(image: Image.Image, ignore: Areas = ()) -> Image.Image:
     """The image in mode L, RGB or, where it has transparency, RGBA."""
     if image.mode.startswith(("I", "F")):
-        return _from_deep_grey(np.asarray(image))
+        return _from_deep_grey(np.asarray(image), ignore)
     profile = image.info.get("icc_profile")
     if image.has_transparency_data:
         image = image.convert("RGBA")
@@ -62,9 +63,9 @@ def to_bytes(samples: NDArray[np.generic], low: float, high: float) -> Bytes:
     return np.nan_to_num(scaled, copy=False).clip(0, 255, out=scaled).round().astype(np.uint8)
 
 
-def _from_deep_grey(samples: NDArray[np.generic]) -> Image.Image:
+def _from_deep_grey(samples: NDArray[np.generic], ignore: Areas) -> Image.Image:
     valid = np.isfinite(samples)
-    [ends] = display_range(samples[valid][None])
+    [ends] = display_range(samples[valid & counted(ignore, samples.shape)][None])
     grey = Image.fromarray(to_bytes(samples, *ends))
     if valid.all():
         return grey

@@ -13,9 +13,11 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from retrieval.errors import InvalidRequestError, TexsiteError, UnreadableFileError
+from retrieval.imaging import masks
 from retrieval.imaging.colour import to_srgb
 from retrieval.imaging.picture import Box, Picture
 from retrieval.imaging.raster import PictureRaster, Raster, Rendering
+from retrieval.imaging.scale import microscope_pixel_size, plausible
 
 Source = str | Path | IO[bytes]
 
@@ -36,14 +38,19 @@ class Header(NamedTuple):
     format: str
     width: int
     height: int
+    pixel_size: float | None = None
+    """Metres."""
 
 
 def read_header(source: Source) -> Header:
-    """A file's format and upright size, without decoding it."""
-    with _opened(source) as image:
+    """A file's format, upright size and pixel size, without decoding it."""
+    with _file(source) as file, _opened(file) as image:
         if isinstance(image, Raster):
-            return Header("TIFF", image.width, image.height)
-        return Header(str(image.format), *_upright_size(image))
+            size = image.width, image.height
+            return Header("TIFF", *size, _ground_pixel_size(image) or microscope_pixel_size(file))
+        size = _upright_size(image)
+        is_tiff = image.format == "TIFF"
+        return Header(str(image.format), *size, microscope_pixel_size(file) if is_tiff else None)
 
 
 def read_band_count(source: Source) -> int:
@@ -52,19 +59,37 @@ def read_band_count(source: Source) -> int:
         return image.band_count if isinstance(image, Raster) else 0
 
 
-def read_picture(source: Source, *, side: int = WORKING_SIDE, crop: Box | None = None) -> Picture:
-    """Decode an image, or a box of it, shrunk until its shorter side is at most `side`."""
+def read_picture(
+    source: Source,
+    *,
+    side: int = WORKING_SIDE,
+    crop: Box | None = None,
+    ignore: masks.Areas = (),
+    for_display: bool = False,
+) -> Picture:
+    """Decode an image, or a box of it, shrunk until its shorter side is at most `side`.
+
+    The areas to `ignore` do not count for contrast. Unless it is `for_display`, they are also cut
+    off where they are margins, and count as no texture elsewhere.
+    """
     with _opened(source) as image:
         size = (image.width, image.height) if isinstance(image, Raster) else _upright_size(image)
-        box = _inside(crop, *size) if crop else Box(0, 0, *size)
+        hidden = () if for_display else ignore
+        box = _part_to_read(crop, hidden, *size)
         scale = min(1, side / min(box[2:]), LONGEST_SIDE / max(box[2:]))
         if isinstance(image, Raster):
+            image.ignore = ignore
             # Averaging does the bulk, and the same filter as for other formats does the rest.
             colour = Image.fromarray(image.read(box, _scaled(box, min(1, 3 * scale))))
         else:
-            colour = _decode(image, box, scale)
+            colour = _decode(image, box, scale, ignore)
         shrunk = colour.resize(_scaled(box, scale), Image.Resampling.LANCZOS, reducing_gap=3)
-        return replace(_to_picture(shrunk), box=box)
+    picture = replace(_to_picture(shrunk), box=box)
+    if not hidden:
+        return picture
+    part = np.array([box.x, box.y, box.x + box.width, box.y + box.height]) / (size * 2)
+    # Resampling has smeared what was there over a rim of pixels.
+    return picture.only(masks.counted(hidden, picture.pixels.shape, part.tolist(), rim=2))
 
 
 @contextmanager
@@ -81,13 +106,13 @@ def open_raster(source: Source, rendering: Rendering | None = None) -> Iterator[
         yield raster
 
 
-def _decode(image: Image.Image, box: Box, scale: float) -> Image.Image:
+def _decode(image: Image.Image, box: Box, scale: float, ignore: masks.Areas = ()) -> Image.Image:
     """The box, upright and in sRGB, at no less than `scale` times its size."""
     width, height = _upright_size(image)
     with _damage_explained():
         image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
         ImageOps.exif_transpose(image, in_place=True)
-        colour = to_srgb(image)
+        colour = to_srgb(image, ignore)
     if box[2:] == (width, height):
         return colour
     x, y = colour.width / width, colour.height / height
@@ -101,19 +126,24 @@ def _scaled(box: Box, scale: float) -> tuple[int, int]:
 
 
 @contextmanager
-def _opened(source: Source, rendering: Rendering | None = None) -> Iterator[Image.Image | Raster]:
+def _file(source: Source) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
+        if isinstance(source, str | Path):
+            with _damage_explained():
+                source = stack.enter_context(Path(source).open("rb"))
+        yield source
+
+
+@contextmanager
+def _opened(source: Source, rendering: Rendering | None = None) -> Iterator[Image.Image | Raster]:
+    with _file(source) as file:
         with _damage_explained():
-            file = (
-                stack.enter_context(Path(source).open("rb"))
-                if isinstance(source, str | Path)
-                else source
-            )
             image = None if _needs_gdal(file, rendering) else Image.open(file, formats=FORMATS)
         if image is None:
             from retrieval.imaging.geotiff import open_geotiff  # GDAL is slow to load.
 
-            yield stack.enter_context(open_geotiff(_path_or_bytes(file), rendering))
+            with open_geotiff(_path_or_bytes(file), rendering) as raster:
+                yield raster
         else:
             yield image
 
@@ -176,11 +206,23 @@ def _upright_size(image: Image.Image) -> tuple[int, int]:
     return (image.height, image.width) if turned else image.size
 
 
-def _inside(box: Box, width: int, height: int) -> Box:
-    fits = box.x + box.width <= width and box.y + box.height <= height
-    if not fits or min(box.x, box.y) < 0 or min(box.width, box.height) < 1:
+def _part_to_read(crop: Box | None, ignore: masks.Areas, width: int, height: int) -> Box:
+    whole = Box(0, 0, width, height)
+    if crop and not whole.holds(crop):
         raise InvalidRequestError(f"The crop does not lie inside the {width} x {height} image.")
-    return box
+    if part := (masks.without_margins(ignore, width, height) or whole).overlap(crop or whole):
+        return part
+    raise InvalidRequestError("The crop lies in an area that is ignored.")
+
+
+def _ground_pixel_size(raster: Raster) -> float | None:
+    if raster.georeference is None:
+        return None
+    from retrieval.imaging.ground import Ground
+
+    ground = Ground(raster.georeference, raster.width, raster.height)
+    centre = np.array([[raster.width], [raster.height]]) / 2
+    return plausible(float(ground.pixel_areas(*centre).item()) ** 0.5)
 
 
 def _to_picture(image: Image.Image) -> Picture:

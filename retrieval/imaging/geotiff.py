@@ -18,6 +18,7 @@ from rasterio.windows import Window
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging.colour import display_range, to_bytes
+from retrieval.imaging.masks import counted
 from retrieval.imaging.picture import Box
 from retrieval.imaging.raster import Georeference, Raster, Rendering
 from retrieval.texture.arrays import Bytes, Mask
@@ -78,6 +79,7 @@ class GeoTiff(Raster):
             return self._wanted
         size = min(self.width, 1000), min(self.height, 1000)
         samples, valid = self._samples(self.box, size, Resampling.nearest)
+        valid &= counted(self.ignore, valid.shape)
         # A sensor's counts have no natural white, unlike a photograph saved in 16 bits.
         ranges = display_range(samples[:, valid], stretch=bool(self.georeference))
         return replace(self._wanted, ranges=ranges)

@@ -6,6 +6,7 @@ from functools import cached_property
 from io import BytesIO
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -30,6 +31,15 @@ class Box(NamedTuple):
         """From text that fits `BOX_PATTERN`."""
         return cls(*map(int, text.split(",")))
 
+    def holds(self, other: "Box") -> bool:
+        return self.overlap(other) == other
+
+    def overlap(self, other: "Box") -> "Box | None":
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right = min(self.x + self.width, other.x + other.width)
+        bottom = min(self.y + self.height, other.y + other.height)
+        return Box(x, y, right - x, bottom - y) if right > x and bottom > y else None
+
     @property
     def side(self) -> float:
         """The side of a square of the same area."""
@@ -52,11 +62,16 @@ class Picture:
     @classmethod
     def from_layers(cls, layers: Bytes) -> "Picture":
         """From (H, W, 4) RGBA. Pixels that are more than half transparent do not count."""
-        pixels, valid = layers[..., :3].copy(), layers[..., 3] >= 128
+        return cls(layers[..., :3].copy()).only(layers[..., 3] >= 128)
+
+    def only(self, valid: Mask) -> "Picture":
+        """With no other pixels counting than these."""
         if valid.all():
-            return cls(pixels)
-        pixels[~valid] = np.rint(pixels[valid].mean(axis=0)) if valid.any() else 255
-        return cls(pixels, valid)
+            return self
+        valid, pixels = valid if self.valid is None else valid & self.valid, self.pixels.copy()
+        mean = cv2.mean(pixels, valid.view(np.uint8))[:3] if valid.any() else 255
+        pixels[~valid] = np.rint(mean)
+        return Picture(pixels, valid, self.box)
 
     @property
     def source(self) -> Box:

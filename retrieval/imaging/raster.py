@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from retrieval.errors import InvalidRequestError
+from retrieval.imaging.masks import Areas
 from retrieval.imaging.picture import Box, Picture
 from retrieval.texture.arrays import Bytes
 
@@ -36,6 +37,8 @@ class Raster(ABC):
     depth: str = "uint8"
     georeference: Georeference | None = None
     rendering = Rendering()
+    ignore: Areas = ()
+    """What is left out when the contrast is chosen."""
 
     @abstractmethod
     def read(self, box: Box, size: tuple[int, int] | None = None) -> Bytes:

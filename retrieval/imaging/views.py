@@ -37,6 +37,20 @@ def relit(picture: Picture, random: np.random.Generator) -> Picture:
     return Picture(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), picture.valid)
 
 
+def handheld(picture: Picture, random: np.random.Generator) -> Picture:
+    """As a phone might show it: turned, under uneven and tinted light, and out of focus."""
+    moved = _turned(picture, random, random.uniform(1, 1.3), np.zeros(2))
+    height, width = moved.pixels.shape[:2]
+    down, across = (
+        np.linspace(-1, 1, side, dtype="f4") * float(random.normal(0, 0.15))
+        for side in (height, width)
+    )
+    tint = (random.lognormal(0, 0.09, 3) * random.lognormal(-0.05, 0.1)).astype(np.float32)
+    levels = moved.pixels * (1 + down[:, None] + across)[..., None] * tint
+    blurred = cv2.GaussianBlur(levels, (0, 0), random.uniform(0.3, 1.5) * min(height, width) / 128)
+    return Picture(blurred.clip(0, 255).astype(np.uint8), moved.valid)
+
+
 def _turned(picture: Picture, random: np.random.Generator, zoom: float, shift: Floats) -> Picture:
     size = picture.pixels.shape[1::-1]
     centre = (np.array(size) - 1) / 2

@@ -15,7 +15,7 @@ SIDE = 128
 LARGEST_WHOLE = 512
 """An image with a longer side than this has windows."""
 MOST_AT_ONE_SCALE = 512
-_LOOK_SIDES = (60, 272)
+_SHORTEST_LOOK = 60
 _LONGEST_LOOK = 192
 _STEP = 32
 
@@ -55,14 +55,23 @@ def looks(picture: Picture) -> Iterator[tuple[float, Picture]]:
     shorter = min(picture.source[2:])
     for half_octaves in range(40):
         reduction = 2 ** (half_octaves / 2)
-        if _LOOK_SIDES[0] <= shorter / reduction <= _LOOK_SIDES[1]:
-            look = picture.scaled(max(shorter / reduction, 64) / min(picture.pixels.shape[:2]))
-            height, width = look.pixels.shape[:2]
-            columns, rows = (min(n // _STEP * _STEP, _LONGEST_LOOK) for n in (width, height))
-            yield (
-                reduction,
-                look.part(Box((width - columns) // 2, (height - rows) // 2, columns, rows)),
-            )
+        if _SHORTEST_LOOK <= shorter / reduction <= 1.07 * min(picture.pixels.shape[:2]):
+            scale = max(shorter / reduction, 64) / min(picture.pixels.shape[:2])
+            yield reduction, _centre(picture.scaled(scale), _LONGEST_LOOK)
+
+
+def distances(picture: Picture) -> Iterator[Picture]:
+    """A query's centre as it would look from farther away, and from closer."""
+    picture = picture.trimmed(2)
+    side = math.sqrt(math.prod(picture.pixels.shape[:2]))
+    for zoom in (0.5, 0.75, 1.41):
+        yield _centre(picture.scaled(zoom * SIDE / side), SIDE)
+
+
+def _centre(picture: Picture, longest: int) -> Picture:
+    height, width = picture.pixels.shape[:2]
+    columns, rows = (min(side // _STEP * _STEP, longest) for side in (width, height))
+    return picture.part(Box((width - columns) // 2, (height - rows) // 2, columns, rows))
 
 
 def _count(length: float) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -43,6 +44,10 @@ class Block:
         if not filled:
             return cls.of(np.empty((0, 0), np.float32))
         return cls(*(np.concatenate([getattr(b, f.name) for b in filled]) for f in fields(cls)))
+
+    @cached_property
+    def has_spans(self) -> bool:
+        return bool(np.isfinite(self.places["span"]).any())
 
     def __len__(self) -> int:
         return len(self.ids)

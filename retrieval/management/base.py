@@ -2,7 +2,7 @@
 
 import json
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,7 +10,6 @@ from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
 from retrieval.errors import MethodUnavailableError, TexsiteError
-from retrieval.imaging import Box, Picture, read_picture
 from retrieval.models import FeatureSet
 from retrieval.services import local_work
 
@@ -46,15 +45,6 @@ class TexsiteCommand(BaseCommand):
         """Report one bad input. The command carries on, and exits with 1."""
         self.failures += 1
         self.stderr.write(f"{name}: {reason}")
-
-    def pictures(
-        self, paths: Sequence[str], crop: Box | None = None
-    ) -> Iterator[tuple[str, Picture]]:
-        for path in paths:
-            try:
-                yield path, read_picture(path, crop=crop)
-            except TexsiteError as error:
-                self.fail(path, str(error))
 
 
 def add_json_option(parser: ArgumentParser) -> None:

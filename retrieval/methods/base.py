@@ -41,6 +41,13 @@ class Ranked(NamedTuple):
     """Whether even the best results are not really like the query."""
 
 
+class Candidates(NamedTuple):
+    query: Query
+    rows: Block
+    scores: Floats
+    unmatched: bool = False
+
+
 @dataclass(frozen=True)
 class Space:
     """How features become the vectors of an index. This one leaves them as they are."""
@@ -81,16 +88,14 @@ class Ranking(ABC):
     def rematch(self, query: Query, shortlist: Block, scores: Floats) -> Floats:
         return _judged(self.rescore, query, shortlist.vectors)
 
-    def is_unmatched(self, query: Query, scores: Floats, index: Index) -> bool:
-        """Whether the best values of `match` show that nothing is really like the query."""
-        return False
+    def candidates(self, query: Query, index: Index, windows: Index, count: int) -> Candidates:
+        searched = [(index, query.for_whole_images()), (windows, query)][: 1 + query.inside]
+        found = [rows.nearest(partial(self.match, q), count, q.filter) for rows, q in searched]
+        return Candidates(query, *merged(found, count))
 
     def rank(self, query: Query, index: Index, windows: Index, count: int) -> Ranked:
         wanted = max(count, self.shortlist)
-        searched = [(index, query.for_whole_images()), (windows, query)][: 1 + query.inside]
-        found = [rows.nearest(partial(self.match, q), wanted, q.filter) for rows, q in searched]
-        rows, scores = merged(found, wanted)
-        unmatched = bool(len(rows)) and self.is_unmatched(query, scores, index)
+        query, rows, scores, unmatched = self.candidates(query, index, windows, wanted)
         if cut := min(self.shortlist, len(rows)):
             better = self.rematch(query, rows[:cut], scores[:cut])
             rest = scores[cut:] / max(scores[cut - 1], 1e-9) * better.min()

@@ -7,7 +7,7 @@ import numpy as np
 
 from retrieval.index import Block, Index
 from retrieval.methods import likeness
-from retrieval.methods.base import Calibration, Ranking
+from retrieval.methods.base import Calibration, Candidates, Ranking
 from retrieval.methods.query import Query
 from retrieval.texture.arrays import Floats
 from retrieval.texture.diffusion import diffused_likeness
@@ -49,11 +49,21 @@ class Graph(Cosine):
 
     shortlist: ClassVar[int] = 500
 
-    def is_unmatched(self, query: Query, scores: Floats, index: Index) -> bool:
+    def candidates(self, query: Query, index: Index, windows: Index, count: int) -> Candidates:
+        found = super().candidates(query, index, windows, count)
         # Whole images are no yardstick for windows, nor single ones for a blend of examples.
-        if query.is_textural or query.is_refined:
-            return False
-        return likeness.is_unmatched(2 * scores - 1, index.base, query.weights)
+        if query.is_textural or query.is_refined or not len(found.rows):
+            return found
+        usual = likeness.usual(index.base, query.weights)
+        unmatched = usual.rules_out(2 * found.scores - 1)
+        if query.second_looks and 2 * found.scores[0] - 1 < usual.doubtful:
+            looks = query.second_looks()
+            best = self.score(looks * query.weights, found.rows.vectors).max(axis=0)
+            if best.max() > found.scores[0]:
+                better = replace(query, looks=looks[[best.argmax()]])
+                found = super().candidates(better, index, windows, count)
+                unmatched = unmatched and usual.rules_out(2 * found.scores - 1)
+        return found._replace(unmatched=unmatched)
 
     def rematch(self, query: Query, shortlist: Block, scores: Floats) -> Floats:
         best_looks = self._by_look(query, shortlist).argmax(axis=0)

@@ -3,6 +3,7 @@
 The yardstick is how close the collection's own images lie to their nearest neighbours.
 """
 
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,24 +13,39 @@ from retrieval.texture.arrays import Floats
 
 FEWEST_IMAGES = 20
 _NEAREST = 3
+_ALWAYS_DOUBTFUL = 0.7
 _CHUNK = 50_000
-_limits: WeakKeyDictionary[Block, dict[bytes, tuple[float, float]]] = WeakKeyDictionary()
 
 
-def is_unmatched(cosines: Floats, collection: Block, weights: Floats) -> bool:
-    """Whether a query's best cosines, in falling order, are unusually low for the collection.
+class Usual(NamedTuple):
+    """Cosines of a collection's images with their nearest neighbours."""
 
-    The mean of three decides, since one can be luck. One good match is still enough to pass.
-    """
+    doubtful: float = _ALWAYS_DOUBTFUL
+    """A query whose best is below this may be a poor picture."""
+    low_best: float = -1
+    low_mean: float = -1
+
+    def rules_out(self, cosines: Floats) -> bool:
+        """Whether a query's best cosines, in falling order, are unusually low.
+
+        The mean of three decides, since one can be luck. One good match is still enough to pass.
+        """
+        return bool(cosines[0] < self.low_best and cosines[:_NEAREST].mean() < self.low_mean)
+
+
+_known: WeakKeyDictionary[Block, dict[bytes, Usual]] = WeakKeyDictionary()
+
+
+def usual(collection: Block, weights: Floats) -> Usual:
     if len(collection) < FEWEST_IMAGES:
-        return False
-    known, weights = _limits.setdefault(collection, {}), weights.round(2)
+        return Usual()
+    known, weights = _known.setdefault(collection, {}), weights.round(2)
     if (key := weights.tobytes()) not in known:
         nearest = _nearest_cosines(collection.vectors, weights)
-        best, mean = nearest.max(axis=1), nearest.mean(axis=1)
-        known[key] = float(np.percentile(best, 25)), float(np.percentile(mean, 3))
-    lowest_best, lowest_mean = known[key]
-    return bool(cosines[0] < lowest_best and cosines[:_NEAREST].mean() < lowest_mean)
+        low_best = float(np.percentile(nearest.max(axis=1), 25))
+        low_mean = float(np.percentile(nearest.mean(axis=1), 3))
+        known[key] = Usual(max(low_best, _ALWAYS_DOUBTFUL), low_best, low_mean)
+    return known[key]
 
 
 def _nearest_cosines(vectors: Floats, weights: Floats) -> Floats:

@@ -29,6 +29,8 @@ class Query:
     disliked: Floats = field(default_factory=_none)
     inside: bool = False
     """Whether the windows of large images compete, beside whole images."""
+    second_looks: Callable[[], Floats] | None = None
+    """Gives (L, D) features from several distances. They are costly, and seldom needed."""
     is_part: bool = False
     """Whether it may be a part of a small image, too: then every look is tried on those."""
     spans: Floats | None = None
@@ -76,7 +78,9 @@ class Query:
         if self.spans is None:
             return None
         octaves = np.abs(np.log2(self.spans, dtype="f4")[:, None] - np.log2(block.places["span"]))
-        return np.exp(-np.fmax(octaves - SPAN_TOLERANCE, 0))
+        fit = np.exp(-np.fmax(octaves - SPAN_TOLERANCE, 0))
+        fit[1:, np.isnan(octaves[0])] = 0.9  # A row of unknown size must not pick its own scale.
+        return fit
 
     def _allows(self, block: Block) -> Mask:
         allowed = np.ones(len(block), np.bool_)

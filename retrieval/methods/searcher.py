@@ -55,6 +55,10 @@ class Searcher:
         embedded = self.ranking.embedded(query, self.calibration)
         return self.ranking.rank(embedded, whole, windows, len(features))
 
+    def has_spans(self) -> bool:
+        """Whether the physical size of any image is known."""
+        return self.index.base.has_spans or self.index.tail.has_spans
+
     def windowed_side(self) -> float:
         """How large the images that have windows typically are, in pixels a side. 0 if none has."""
         rows = self.windows.tail if len(self.windows.tail) else self.windows.base

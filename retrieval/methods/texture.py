@@ -1,7 +1,7 @@
 """Rotation-invariant statistics, calibrated on the collection itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -29,22 +29,27 @@ class Calibrated(Space):
     """The statistics, whitened by how they vary within one surface: with colour, then without."""
 
     name: str = "texture"
+    steady_views: int = 4
+    """The views that count as the same surface. Further ones show how a poor picture differs."""
 
     def fit(self, sample: Sample) -> Calibration:
         features, looks = _with_windows(sample)
-        return {
-            f"{part}_{name}": array
-            for part, length in _LENGTHS.items()
-            for name, array in fit_whitening(
-                features[:, :length], looks[..., :length], EMPHASIS[:length], shrinkage=0.12
-            )
-            ._asdict()
-            .items()
-        }
+        fitted: dict[str, Floats] = {}
+        for part, length in _LENGTHS.items():
+            rows, seen, emphasis = features[:, :length], looks[..., :length], EMPHASIS[:length]
+            plain = fit_whitening(rows, seen[:, : self.steady_views], emphasis, shrinkage=0.12)
+            fitted |= {f"{part}_{name}": array for name, array in plain._asdict().items()}
+            fitted[f"{part}_restoring"] = plain.restoring(rows, seen, emphasis).projection
+        return fitted
 
     def embed(self, features: Floats, calibration: Calibration) -> Floats:
         parts = _LENGTHS.items()
         return np.hstack([whitening(calibration, part)(features[:, :n]) for part, n in parts])
+
+    def restore(self, features: Floats, calibration: Calibration) -> Floats:
+        """The vectors that good pictures of the same surfaces would have."""
+        mended = {f"{part}_projection": calibration[f"{part}_restoring"] for part in _LENGTHS}
+        return self.embed(features, {**calibration, **mended})
 
     def weights(self, calibration: Calibration, colour: float, textural: bool) -> Floats:
         """How much each axis counts. Each part of a vector has unit length."""
@@ -67,6 +72,12 @@ class Tinted(Graph):
         colour *= 0.65 if query.is_refined else 1
         return self.space.weights(calibration, colour, query.is_textural)
 
+    def embedded(self, query: Query, calibration: Calibration) -> Query:
+        embedded, looks = super().embedded(query, calibration), query.second_looks
+        if looks is None or query.is_refined:
+            return replace(embedded, second_looks=None)
+        return replace(embedded, second_looks=lambda: self.space.restore(looks(), calibration))
+
 
 class Texture(Method):
     name = "texture"
@@ -80,7 +91,13 @@ class Texture(Method):
     colourless = "pattern"
     sample_size = 1500
     viewed_size = 300
-    views: tuple[View, ...] = (views.closer, views.elsewhere, views.elsewhere, views.relit)
+    views: tuple[View, ...] = (
+        views.closer,
+        views.elsewhere,
+        views.elsewhere,
+        views.relit,
+        views.handheld,
+    )
 
     def describe(self, pictures: Sequence[Picture]) -> Floats:
         return np.array([_features(picture.trimmed()) for picture in pictures], np.float32)

@@ -1,6 +1,7 @@
 """The features of a large image's windows, and of the looks of a query that is sought in them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from retrieval.imaging import Picture, windows
 from retrieval.index import Block
 from retrieval.index.block import places
 from retrieval.methods.base import Method
+from retrieval.methods.query import Query
 from retrieval.methods.texture import LENGTH, Texture, describe_part
 from retrieval.texture.arrays import Floats, Integers
 
@@ -43,9 +45,23 @@ def describe_views(method: Method, picture: Picture, sha256: str) -> Floats:
     return np.array([[describe_part(v(part, random))[0] for v in method.views] for part in viewed])
 
 
-def describe_looks(picture: Picture) -> tuple[Floats, Sequence[float]]:
+def describe_looks(picture: Picture, detailed: Picture) -> tuple[Floats, Sequence[float]]:
     """(L, D) features of a query, whole and at other scales, and for each the side in the file's
-    pixels of a window at that scale."""
-    looks = list(windows.looks(picture))
+    pixels of a window at that scale. `detailed` is the same picture, at the finest scale wanted."""
+    looks = list(windows.looks(detailed))
     features = [*Texture().describe([picture]), *(describe_part(look)[0] for _, look in looks)]
     return np.array(features), [picture.source.side, *(windows.SIDE * r for r, _ in looks)]
+
+
+def describe_query(method: Method, picture: Picture) -> Query:
+    return query_of(method, method.describe([picture])[0], lambda: picture)
+
+
+def query_of(method: Method, features: Floats, load: Callable[[], Picture]) -> Query:
+    """A whole picture, ready to be seen from other distances if it matches poorly."""
+
+    @cache
+    def second_looks() -> Floats:
+        return np.array([features, *(describe_part(one)[0] for one in windows.distances(load()))])
+
+    return Query(features[None], second_looks=second_looks if type(method) is Texture else None)

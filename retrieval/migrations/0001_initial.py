@@ -1,6 +1,7 @@
 import uuid
 
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -105,6 +106,7 @@ class Migration(migrations.Migration):
                 ("format", models.CharField(max_length=20)),
                 ("width", models.IntegerField()),
                 ("height", models.IntegerField()),
+                ("pixel_size", models.FloatField(null=True)),
                 ("used_at", models.DateTimeField()),
             ],
         ),
@@ -185,6 +187,37 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Column",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("text", "Text"), ("number", "Number"), ("date", "Date")],
+                        max_length=10,
+                    ),
+                ),
+                ("unit", models.CharField(blank=True, max_length=10)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="columns",
+                        to="retrieval.collection",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.CreateModel(
             name="DuplicateScan",
@@ -282,6 +315,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("error", models.TextField(blank=True)),
+                ("file", models.BinaryField(default=b"")),
+                ("stamp", models.CharField(blank=True, max_length=50)),
+                ("mask", models.JSONField(default=list)),
+                ("metadata", models.JSONField(default=dict)),
+                ("pixel_size", models.FloatField(null=True)),
+                ("variances", models.BinaryField(default=b"")),
                 ("orientation", models.FloatField(null=True)),
                 ("directionality", models.FloatField(null=True)),
                 ("regularity", models.FloatField(null=True)),
@@ -301,14 +340,6 @@ class Migration(migrations.Migration):
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "original",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="images",
-                        to="retrieval.original",
                     ),
                 ),
             ],
@@ -373,6 +404,81 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="LinkedFolder",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("lease", models.UUIDField(db_index=True, editable=False, null=True)),
+                ("leased_until", models.DateTimeField(editable=False, null=True)),
+                ("path", models.CharField(max_length=1000)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("scanned_at", models.DateTimeField(null=True)),
+                ("problem", models.TextField(blank=True)),
+                ("mounts", models.JSONField(default=list)),
+                ("refused", models.JSONField(default=dict)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="linked_folders",
+                        to="retrieval.collection",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["path"],
+            },
+        ),
+        migrations.AddField(
+            model_name="image",
+            name="link",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="images",
+                to="retrieval.linkedfolder",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Mask",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("folder", models.CharField(blank=True, max_length=600)),
+                ("areas", models.JSONField()),
+                ("width", models.IntegerField()),
+                ("height", models.IntegerField()),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="masks",
+                        to="retrieval.collection",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["folder"],
+            },
+        ),
+        migrations.AddField(
+            model_name="image",
+            name="original",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="images",
+                to="retrieval.original",
+            ),
         ),
         migrations.CreateModel(
             name="Preparation",
@@ -496,6 +602,8 @@ class Migration(migrations.Migration):
                 ("uploaded", models.BooleanField(default=False)),
                 ("name", models.CharField(max_length=600)),
                 ("crop", models.JSONField(null=True)),
+                ("mask", models.JSONField(default=list)),
+                ("pixel_size", models.FloatField(null=True)),
                 (
                     "image",
                     models.ForeignKey(
@@ -618,6 +726,29 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
             },
+        ),
+        migrations.CreateModel(
+            name="Sheet",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("name", models.CharField(max_length=200)),
+                ("joined", models.JSONField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sheets",
+                        to="retrieval.collection",
+                    ),
+                ),
+                (
+                    "uploader",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Survey",
@@ -927,6 +1058,12 @@ class Migration(migrations.Migration):
                 fields=("collection", "revision"), name="one_change_a_revision"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="column",
+            constraint=models.UniqueConstraint(
+                fields=("collection", "name"), name="one_column_a_name"
+            ),
+        ),
         migrations.AddIndex(
             model_name="feature",
             index=models.Index(
@@ -949,6 +1086,18 @@ class Migration(migrations.Migration):
             model_name="job",
             constraint=models.UniqueConstraint(
                 fields=("feature_set", "image"), name="one_job_an_image"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="linkedfolder",
+            constraint=models.UniqueConstraint(
+                fields=("collection", "path"), name="one_link_a_folder"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="mask",
+            constraint=models.UniqueConstraint(
+                fields=("collection", "folder"), name="one_mask_a_folder"
             ),
         ),
         migrations.AddIndex(
@@ -990,7 +1139,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="image",
             constraint=models.UniqueConstraint(
-                fields=("original", "collection", "path"), name="one_image_a_file_and_path"
+                condition=models.Q(("link", None)),
+                fields=("original", "collection", "path"),
+                name="one_image_a_file_and_path",
             ),
         ),
         migrations.AddIndex(

@@ -1,5 +1,6 @@
 """Fields and constraints. `docs/architecture.md` explains how the records fit together."""
 
+from retrieval.models.archives import Column, LinkedFolder, Mask, Sheet
 from retrieval.models.collections import Change, Collection
 from retrieval.models.duplicates import DuplicateScan
 from retrieval.models.evaluations import Evaluation
@@ -18,6 +19,7 @@ __all__ = [
     "Change",
     "ClassSet",
     "Collection",
+    "Column",
     "Comment",
     "DuplicateScan",
     "Evaluation",
@@ -31,12 +33,15 @@ __all__ = [
     "Invitation",
     "Job",
     "Leased",
+    "LinkedFolder",
+    "Mask",
     "Original",
     "Partition",
     "Preparation",
     "Role",
     "Search",
     "Share",
+    "Sheet",
     "Survey",
     "Tag",
     "Task",

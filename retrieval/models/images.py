@@ -1,24 +1,29 @@
 import unicodedata
 from typing import Self
 
+import numpy as np
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
 from retrieval.imaging import Box
+from retrieval.models.archives import LinkedFolder
 from retrieval.models.collections import Collection
+from retrieval.texture.measures import Measures
 
 MAX_PATH_LENGTH = 600
 
 
 class Original(models.Model):
-    """An image file's bytes, stored once under their hash."""
+    """An image file's bytes, stored once under their hash, or left in a linked folder."""
 
     sha256 = models.CharField(max_length=64, unique=True)
     size = models.BigIntegerField()
     format = models.CharField(max_length=20)
     width = models.IntegerField()
     height = models.IntegerField()
+    pixel_size = models.FloatField(null=True)
+    """Metres, as the file itself gives it."""
     used_at = models.DateTimeField()
     """When it last gained or lost a use. An unused original is kept for a while after that."""
 
@@ -55,6 +60,19 @@ class Image(models.Model):
     created_at = models.DateTimeField("added", auto_now_add=True)
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     error = models.TextField(blank=True)
+    link = models.ForeignKey(LinkedFolder, models.PROTECT, null=True, related_name="images")
+    file = models.BinaryField(default=b"")
+    """Its path in the linked folder, as the file system spells it."""
+    stamp = models.CharField(max_length=50, blank=True)
+    """That file's size and time of change when it was hashed."""
+    mask = models.JSONField(default=list)
+    """The areas to ignore: a copy from the collection's masks."""
+    metadata = models.JSONField(default=dict)
+    """By `Column.key`."""
+    pixel_size = models.FloatField(null=True)
+    """Metres, from the metadata or else from the file."""
+    variances = models.BinaryField(default=b"")
+    """The strength of lines at each degree, as 16-bit floats up to 1."""
     orientation = models.FloatField(null=True)
     directionality = models.FloatField(null=True)
     regularity = models.FloatField(null=True)
@@ -65,7 +83,9 @@ class Image(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["original", "collection", "path"], name="one_image_a_file_and_path"
+                fields=["original", "collection", "path"],
+                condition=models.Q(link=None),
+                name="one_image_a_file_and_path",
             )
         ]
         indexes = [
@@ -90,6 +110,26 @@ class Image(models.Model):
     def move_to(self, path: str) -> Self:
         self.path, self.search_path = path, self.folded(path)
         return self
+
+    @property
+    def measures(self) -> Measures:
+        variances = np.frombuffer(self.variances, "<f2").astype(np.float32)
+        return Measures(
+            **{name: getattr(self, name) for name in self.MEASURES}, variances=variances
+        )
+
+    @measures.setter
+    def measures(self, measures: Measures) -> None:
+        for name in self.MEASURES:
+            setattr(self, name, getattr(measures, name))
+        shares = measures.variances / (measures.variances.max() or 1)
+        self.variances = shares.astype("<f2").tobytes()
+
+    @property
+    def fields(self) -> dict[str, str | float]:
+        """Its metadata by name. Prefetch `collection__columns` for many images."""
+        columns = self.collection.columns.all() if self.metadata else []
+        return {c.name: self.metadata[c.key] for c in columns if c.key in self.metadata}
 
     @property
     def name(self) -> str:

@@ -59,6 +59,8 @@ class Example(models.Model):
     name = models.CharField(max_length=MAX_PATH_LENGTH)
     crop = models.JSONField(null=True)
     """[x, y, width, height]."""
+    mask = models.JSONField(default=list)
+    pixel_size = models.FloatField(null=True)
 
     class Meta:
         ordering = ["pk"]

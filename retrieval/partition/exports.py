@@ -18,8 +18,8 @@ from rasterio.windows import Window
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
 from retrieval.imaging.geotiff import environment
+from retrieval.imaging.ground import reproject
 from retrieval.partition.drawing import class_palette
-from retrieval.partition.ground import reproject
 from retrieval.partition.results import NO_DATA, Result
 from retrieval.partition.working_copy import TIFF, TILE, Level, blocks, level_size
 from retrieval.texture.arrays import Bytes

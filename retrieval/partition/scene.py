@@ -10,9 +10,9 @@ import numpy as np
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
+from retrieval.imaging.ground import Ground
 from retrieval.imaging.raster import Georeference, check_inside
 from retrieval.partition import cells
-from retrieval.partition.ground import Ground
 from retrieval.partition.working_copy import Level
 from retrieval.texture.arrays import Floats, Mask
 

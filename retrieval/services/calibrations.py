@@ -98,7 +98,9 @@ def _views(method: base.Method, rows: list[Feature]) -> Floats:
     def describe(row: Feature) -> Floats:
         original = row.image.original
         try:
-            return method.describe_views(originals.picture_of(original), original.sha256)
+            return method.describe_views(
+                originals.picture_of(original, ignore=row.image.mask), original.sha256
+            )
         except UnreadableFileError:  # A lost file must not stop the whole collection's upkeep.
             return features.from_blobs([row.blob] * len(method.views))
 

@@ -7,7 +7,7 @@ from retrieval.imaging.heat import heat_map
 from retrieval.methods import get_method
 from retrieval.methods.dtcwt_shape import TileMatching
 from retrieval.models import Image, Search
-from retrieval.services import features, ranking, searches
+from retrieval.services import features, ranking, specimens
 from retrieval.services.searches import Draft, Hit
 from retrieval.texture.direction import turn_between
 from retrieval.texture.palette import Palette, palette
@@ -29,8 +29,8 @@ class Comparison:
 
 
 def compare(search: Search, hit: Hit) -> Comparison:
-    query = searches.picture_of(search.query.original, search.query.box)
-    return Comparison(query, searches.picture_of(hit.image.original, hit.box))
+    query = specimens.picture_of(search.query, search.query.box)
+    return Comparison(query, specimens.picture_of(hit.image, hit.box))
 
 
 def heat(search: Search, image: Image) -> bytes:
@@ -53,7 +53,7 @@ def tile_pairs(search: Search, hit: Hit) -> list[list[int]]:
     prepared, (_, searcher) = _source(search, hit.image)
     if not len(searcher.index):
         return []
-    [target] = method.describe([searches.picture_of(hit.image.original, hit.box)])
+    [target] = method.describe([specimens.picture_of(hit.image, hit.box)])
     return matching.pairs(searcher.embed(prepared.query.looks[0]), searcher.embed(target)).tolist()
 
 

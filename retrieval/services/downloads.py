@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from zipstream import ZipStream
 
-from retrieval.errors import UnreadableFileError
+from retrieval.errors import TexsiteError
 from retrieval.models import Image
 from retrieval.services import originals
 from retrieval.services.searches import Hit
@@ -25,12 +25,14 @@ def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:
 
 
 def results_sheet(hits: Sequence[Hit]) -> bytes:
-    header = ["rank", "score", "collection", "name", "x", "y", "width", "height", "tags"]
-    rows = (
-        [rank, score, i.collection.name, i.path, *box, ", ".join(t.name for t in i.tags.all())]
-        for rank, i, score, box in hits
-    )
-    return spreadsheet([header, *rows])
+    names = list(dict.fromkeys(c.name for hit in hits for c in hit.image.collection.columns.all()))
+    header = ["rank", "score", "collection", "name", "x", "y", "width", "height", "tags", *names]
+    rows: list[Sequence[object]] = [header]
+    for rank, image, score, box in hits:
+        tags = ", ".join(tag.name for tag in image.tags.all())
+        fields = map(image.fields.get, names)
+        rows.append([rank, score, image.collection.name, image.path, *box, tags, *fields])
+    return spreadsheet(rows)
 
 
 def archive(images: Iterable[Image]) -> Iterator[bytes]:
@@ -45,7 +47,7 @@ def archive(images: Iterable[Image]) -> Iterator[bytes]:
         try:
             originals.open_original(image.original).close()
             stream.add(_content(image), str(name), size=image.original.size)
-        except UnreadableFileError as error:
+        except TexsiteError as error:
             missing.append(f"{image.path}: {error}\n")
     if missing:
         stream.add("".join(missing).encode(), "MISSING FILES.txt")
@@ -60,5 +62,7 @@ def _content(image: Image) -> Iterator[bytes]:
 
 def _as_text(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula."""
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
     is_risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_risky else cell

@@ -1,6 +1,7 @@
 """Finding a collection's near-duplicates in the background, for a person to review."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 from django.db.models import QuerySet
@@ -8,6 +9,7 @@ from django.db.models import QuerySet
 from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging import read_picture
 from retrieval.imaging.copies import group_copies
+from retrieval.imaging.masks import Areas
 from retrieval.models import Collection, DuplicateScan, Image, Original
 from retrieval.services import images, long_tasks, renditions
 from retrieval.texture.arrays import Bytes
@@ -53,16 +55,17 @@ def _scan(scan: DuplicateScan, progress: long_tasks.Progress) -> None:
     for pk, sha256 in ready.values_list("pk", "original__sha256"):
         by_hash[sha256].append(pk)
     hashes = list(by_hash)
-    found = group_copies(len(hashes), lambda number: _thumbnail(hashes[number]), progress)
+    masks = dict(ready.exclude(mask=[]).values_list("original__sha256", "mask"))
+    found = group_copies(len(hashes), lambda number: _thumbnail(hashes[number], masks), progress)
     ids = ([pk for number in group for pk in by_hash[hashes[number]]] for group in found)
     DuplicateScan.objects.filter(pk=scan.pk).update(
         groups=[group for group in ids if len(group) > 1], revision=revision
     )
 
 
-def _thumbnail(sha256: str) -> Bytes:
+def _thumbnail(sha256: str, masks: Mapping[str, Areas]) -> Bytes:
     try:
-        with renditions.THUMBNAIL.open(Original(sha256=sha256)) as file:
-            return read_picture(file).pixels
+        with renditions.THUMBNAIL.open(Original(sha256=sha256), masks.get(sha256, ())) as file:
+            return read_picture(file, ignore=masks.get(sha256, ())).pixels
     except UnreadableFileError:  # A flat picture is a copy of nothing.
         return np.zeros((8, 8, 3), np.uint8)

@@ -84,7 +84,12 @@ def _labelled(collection: Collection) -> dict[int, Labelled]:
     ready = collection.images.filter(state=Image.State.READY).select_related("original")
     chosen = sorted(ready.order_by("original__sha256")[:MOST_IMAGES], key=lambda image: image.path)
     return {
-        i.pk: Labelled(i.path, kind, i.original.sha256, partial(originals.picture_of, i.original))
+        i.pk: Labelled(
+            i.path,
+            kind,
+            i.original.sha256,
+            partial(originals.picture_of, i.original, ignore=i.mask),
+        )
         for i, kind in zip(chosen, label([image.path for image in chosen]), strict=True)
         if kind
     }

@@ -46,9 +46,8 @@ def _process(feature_set: FeatureSet, batch: Sequence[Job]) -> _Outcome:
             outcome.errors[image.pk] = str(error)
             continue
         if is_main or image.state != Image.State.READY:
-            renditions.THUMBNAIL.save(image.original, picture)
-            for name in Image.MEASURES:
-                setattr(image, name, getattr(picture.measures, name))
+            renditions.THUMBNAIL.save(image.original, image.mask, picture)
+            image.measures = picture.measures
     if pictures:
         _describe(get_method(feature_set.method), pictures, outcome)
     return outcome
@@ -58,7 +57,7 @@ def _decode(job: Job) -> Picture:
     if job.attempts > jobs.MOST_ATTEMPTS:
         raise UnreadableFileError("Reading this image crashed the worker three times.")
     try:
-        return originals.picture_of(job.image.original)
+        return originals.picture_of(job.image.original, ignore=job.image.mask)
     except MemoryError as error:
         raise UnreadableFileError("There was not enough memory to read this image.") from error
 
@@ -95,12 +94,7 @@ def _record(
         for image in images:
             image.error = outcome.errors.get(image.pk, "")
             image.state = Image.State.FAILED if image.error else Image.State.READY
-        Image.objects.bulk_create(
-            images,
-            update_conflicts=True,
-            unique_fields=["id"],
-            update_fields=["state", "error", *Image.MEASURES],
-        )
+        ledger.update_images(images, ["state", "error", "variances", *Image.MEASURES])
         gone = [states[image.pk] for image in images]
         ledger.count(collection, gone=gone, new=[image.state for image in images])
         held.delete()

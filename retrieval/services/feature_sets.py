@@ -13,7 +13,7 @@ from django.db import connection
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Value
 from django.utils import timezone
 
-from retrieval.errors import MethodUnavailableError
+from retrieval.errors import FolderUnavailableError, MethodUnavailableError
 from retrieval.methods import DEFAULT_METHOD, METHODS, get_method
 from retrieval.models import Collection, FeatureSet, Image, Job
 from retrieval.services import ledger, queue
@@ -61,6 +61,8 @@ def attempt(feature_set: FeatureSet) -> Iterator[None]:
     except MethodUnavailableError as error:
         ensure(feature_set.collection, DEFAULT_METHOD)
         row.update(problem=str(error), paused_until=timezone.now() + 4 * PAUSE)
+    except FolderUnavailableError as error:
+        row.update(problem=str(error), paused_until=timezone.now() + PAUSE)
     except Exception as error:
         logger.exception("Indexing %s failed", feature_set.collection)
         cause = getattr(error, "strerror", None) or type(error).__name__

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 
+from retrieval.imaging import Box
+from retrieval.imaging.masks import Areas, without_margins
 from retrieval.index import Block
 from retrieval.index.block import PLACE, places
 from retrieval.models import Feature, FeatureSet, Windows
@@ -24,15 +26,22 @@ def from_blobs(blobs: Sequence[bytes | memoryview]) -> Floats:
 
 def read(features: QuerySet[Feature]) -> Block:
     """Stored features, by image id and grouped by original."""
-    columns = ("original", "original__width", "original__height", "orientation", "directionality")
+    columns = ["original", "original__width", "original__height", "pixel_size", "mask"]
+    columns += ["orientation", "directionality"]
     rows = list(features.values_list("blob", "image", *(f"image__{name}" for name in columns)))
     if not rows:
         return Block.joined([])
     blobs, ids, groups, *_ = zip(*rows, strict=True)
-    where = places(
-        [((0, 0, w, h), None, angle if clear else None) for *_, w, h, angle, clear in rows]
-    )
+    where = places([_whole_place(*row[3:]) for row in rows])
     return Block(np.array(ids), np.array(groups), from_blobs(blobs), where)
+
+
+def _whole_place(
+    width: int, height: int, pixel_size: float | None, mask: Areas, angle: float, clear: float
+) -> tuple[Box, float | None, float | None]:
+    whole = Box(0, 0, width, height)
+    span = pixel_size and pixel_size * (without_margins(mask, width, height) or whole).side
+    return whole, span, angle if clear else None
 
 
 def windows_to_blobs(described: Block) -> dict[str, bytes]:
@@ -42,8 +51,10 @@ def windows_to_blobs(described: Block) -> dict[str, bytes]:
 def read_windows(windows: QuerySet[Windows]) -> Block:
     """A row for each stored window, with its image's id."""
     blocks = []
-    for pk, original, *blobs in windows.values_list("image", "image__original", "places", "blob"):
-        where = np.frombuffer(blobs[0], PLACE)
+    rows = windows.values_list("image", "image__original", "image__pixel_size", "places", "blob")
+    for pk, original, pixel_size, *blobs in rows:
+        where = np.frombuffer(blobs[0], PLACE).copy()
+        where["span"] = (pixel_size or np.nan) * np.sqrt(where["box"][:, 2:].prod(axis=1))
         vectors = np.frombuffer(blobs[1], "<f2").reshape(len(where), -1).astype(np.float32)
         blocks.append(Block(np.full(len(where), pk), np.full(len(where), original), vectors, where))
     return Block.joined(blocks)

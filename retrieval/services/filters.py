@@ -1,15 +1,61 @@
 """Narrowing a set of images, for searches and for browsing."""
 
+import re
 from datetime import date, datetime, time
+from typing import Any, cast
 
 import msgspec
-from django.db.models import QuerySet
-from django.db.models.functions import Left
+from django.db.models import FloatField, QuerySet, TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Left
 from django.utils import timezone
 
+from retrieval.errors import InvalidRequestError
 from retrieval.imaging.files import clean_name
-from retrieval.models import Image
+from retrieval.models import Collection, Column, Image
 from retrieval.services import tags
+from retrieval.sheets.values import Habits, Kind, Value, read_column
+
+_LOOKUPS = {"=": "exact", ">=": "gte", "<=": "lte", ">": "gt", "<": "lt"}
+
+
+class Condition(msgspec.Struct, frozen=True):
+    """On a field of the metadata."""
+
+    field: str
+    operator: str
+    value: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        if found := re.fullmatch(r"(.+?)(>=|<=|=|>|<)(.+)", text):
+            return cls(*(part.strip() for part in found.groups()))
+        raise InvalidRequestError(f"“{text}” is no condition, such as Alloy=A12 or Year>=2020.")
+
+    def apply(self, images: QuerySet[Image], collection: Collection) -> QuerySet[Image]:
+        column = column_named(collection, self.field)
+        if column is None:
+            return images.none()
+        text: Any = KT(f"metadata__{column.key}")
+        lookup, value = _LOOKUPS[self.operator], self._typed(column)
+        if column.kind == Column.Kind.TEXT:
+            lookup = lookup.replace("exact", "iexact")
+        held = Cast(text, FloatField() if column.kind == Column.Kind.NUMBER else TextField())
+        return images.alias(held=held).filter(**{f"held__{lookup}": value})
+
+    def _typed(self, column: Column) -> Value | None:
+        habits, kind = Habits().shown_by([[self.value]]), cast(Kind, column.kind)
+        try:
+            return read_column(self.field, {0: self.value}, Habits(habits.decimal or "."), kind)[1][
+                0
+            ]
+        except (InvalidRequestError, KeyError) as error:
+            sample = "2.5" if kind == "number" else "2027-01-31"
+            raise InvalidRequestError(f"“{column}” needs a {kind}, such as {sample}.") from error
+
+
+def column_named(collection: Collection, name: str) -> Column | None:
+    return next((c for c in collection.columns.all() if c.name.casefold() == name.casefold()), None)
 
 
 class Filters(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -21,11 +67,14 @@ class Filters(msgspec.Struct, frozen=True, omit_defaults=True):
     since: date | None = None
     until: date | None = None
     """The first and last days on which the images were added."""
+    where: tuple[Condition, ...] = ()
 
     def __bool__(self) -> bool:
         return self != Filters()
 
-    def apply(self, images: QuerySet[Image]) -> QuerySet[Image]:
+    def apply(self, images: QuerySet[Image], collection: Collection) -> QuerySet[Image]:
+        for condition in self.where:
+            images = condition.apply(images, collection)
         if self.folder.strip("/"):
             images = in_folder(images, self.folder)
         if self.name:

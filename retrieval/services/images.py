@@ -6,8 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from retrieval.models import Collection, Image, Original
-from retrieval.services import feature_sets, ledger, originals
-from retrieval.texture.measures import Measures
+from retrieval.services import feature_sets, ledger
 
 _BATCH = 500
 
@@ -49,10 +48,6 @@ def enqueue(collection: Collection, ids: Sequence[int]) -> None:
     )
     for feature_set in collection.feature_sets.all():
         feature_sets.owe(feature_set, chosen)
-
-
-def measures_of(image: Image) -> Measures:
-    return originals.picture_of(image.original).measures
 
 
 def _batches(images: QuerySet[Image]) -> Iterator[tuple[int, list[int]]]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import msgspec
 
 from retrieval.errors import InvalidRequestError
-from retrieval.imaging import Box, Picture
+from retrieval.imaging import Box
 from retrieval.methods import DEFAULT_METHOD, get_method
 from retrieval.models import Collection
 from retrieval.services import feature_sets
 from retrieval.services.filters import Filters
+from retrieval.services.specimens import Specimen
 
 MOST_COLLECTIONS = 50
 MOST_EXAMPLES = 20
@@ -28,6 +28,10 @@ class Options(msgspec.Struct, frozen=True):
     inside: bool | None = None
     """Whether to look inside large images. By default, for a crop or a much smaller picture."""
     same_grain: bool = False
+    same_scale: bool = True
+    """Whether to compare at one physical size, where pixel sizes are known."""
+    group_by: str = ""
+    """A field. Only the best image with each of its values is shown."""
     filters: Filters = Filters()
 
     def settled(self, collections: Sequence[Collection]) -> "Options":
@@ -45,13 +49,6 @@ class Mark(msgspec.Struct, frozen=True):
     image: int
     liked: bool
     box: Box | None = None
-
-
-class Specimen(NamedTuple):
-    """An example, decoded."""
-
-    picture: Picture
-    is_crop: bool = False
 
 
 @dataclass(frozen=True)

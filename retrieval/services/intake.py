@@ -11,9 +11,9 @@ from django.core.files import File
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging.files import Entry, unpack
-from retrieval.models import Collection, Image, Original
+from retrieval.models import Collection, Image, Mask, Original
 from retrieval.models.images import MAX_PATH_LENGTH
-from retrieval.services import feature_sets, images, ledger, originals
+from retrieval.services import feature_sets, images, ledger, masks, originals
 
 BATCH = 32
 
@@ -62,6 +62,28 @@ def add_posted(
     return add_files(collection, entries, uploader)
 
 
+def check_path(path: str) -> None:
+    if len(path) > MAX_PATH_LENGTH:
+        raise UnreadableFileError(f"The path is over {MAX_PATH_LENGTH} characters.")
+
+
+def new_image(
+    collection: Collection, original: Original, path: str, rules: Sequence[Mask]
+) -> Image:
+    image = Image(collection=collection, original=original, pixel_size=original.pixel_size)
+    image.mask = masks.areas_for(path, rules)
+    return image.move_to(path)
+
+
+def create(collection: Collection, fresh: Sequence[Image]) -> list[int]:
+    """Save new images, and owe their work. The caller holds the collection's lock."""
+    ids = [image.pk for image in Image.objects.bulk_create(fresh)]
+    ledger.count(collection, new=[image.state for image in fresh])
+    if ids:
+        images.enqueue(collection, ids)
+    return ids
+
+
 def _add_batch(
     collection: Collection, entries: Iterator[Entry], uploader: User | None, receipt: Receipt
 ) -> bool:
@@ -70,8 +92,7 @@ def _add_batch(
         for entry in islice(entries, BATCH):
             taken += 1
             try:
-                if len(entry.name) > MAX_PATH_LENGTH:
-                    raise UnreadableFileError(f"The path is over {MAX_PATH_LENGTH} characters.")
+                check_path(entry.name)
                 arrivals.append(stack.enter_context(originals.receive(entry)))
                 names.append(entry.name)
             except UnreadableFileError as error:
@@ -91,18 +112,16 @@ def _register(
     with ledger.locked(collection.pk) as collection:
         # Narrowed by original alone, whose index is far more selective than the collection's.
         similar = Image.objects.filter(original__in=[original for _, original in files])
-        known = {(i.path, i.original_id): i for i in similar if i.collection_id == collection.pk}
+        here = (i for i in similar if i.collection_id == collection.pk and not i.link_id)
+        known, rules = {(i.path, i.original_id): i for i in here}, list(collection.masks.all())
         fresh, failed = [], []
         for path, original in dict.fromkeys(files):
             image = known.get((path, original.pk))
             if image is None:
-                fresh.append(
-                    Image(collection=collection, original=original, uploader=uploader).move_to(path)
-                )
+                fresh.append(new_image(collection, original, path, rules))
+                fresh[-1].uploader = uploader
             elif image.state == Image.State.FAILED:
                 failed.append(image.pk)
-        ids = [image.pk for image in Image.objects.bulk_create(fresh)] + failed
-        ledger.count(collection, new=[image.state for image in fresh])
-        if ids:
-            images.enqueue(collection, ids)
-    return ids
+        if failed:
+            images.enqueue(collection, failed)
+        return create(collection, fresh) + failed

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, F
 
 from retrieval.errors import InvalidRequestError
@@ -41,6 +41,24 @@ def log_change(collection: Collection, image_ids: Sequence[int], method: str = "
     Change.objects.create(
         collection=collection, revision=collection.revision, image_ids=image_ids, method=method
     )
+
+
+def touch(collection: Collection, image_ids: Sequence[int]) -> None:
+    """Have every index read some images' rows again."""
+    collection.feature_sets.update(tail_size=F("tail_size") + len(image_ids))
+    log_change(collection, image_ids)
+
+
+def update_images(images: Sequence[Image], names: Sequence[str]) -> None:
+    """Save some fields of many images. Django's `bulk_update` takes ten times as long."""
+    fields = [Image._meta.get_field(name) for name in names]
+    columns = ", ".join(f"{connection.ops.quote_name(name)} = %s" for name in names)
+    rows = [
+        [*(f.get_db_prep_save(getattr(image, f.name), connection) for f in fields), image.pk]  # type: ignore[union-attr]
+        for image in images
+    ]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {Image._meta.db_table} SET {columns} WHERE id = %s", rows)
 
 
 def resize(feature_set_id: int, *, by: int, changed: int) -> None:

@@ -1,12 +1,14 @@
 """Storing originals by their hash, and removing those that nothing uses."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
 from django.core.files import File
@@ -14,10 +16,9 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from retrieval.errors import UnreadableFileError
-from retrieval.imaging import Box, Picture, files, read_header, read_picture
-from retrieval.imaging.decoding import WORKING_SIDE
-from retrieval.models import Original
+from retrieval.errors import FolderUnavailableError, TexsiteError, UnreadableFileError
+from retrieval.imaging import Picture, files, folders, read_header, read_picture
+from retrieval.models import Image, Original
 
 GRACE = timedelta(days=1)
 _CHUNK = 1024**2
@@ -39,9 +40,7 @@ def receive(entry: files.Entry) -> Iterator[Incoming]:
         for chunk in _chunks(entry):
             digest.update(chunk)
             content.write(chunk)
-            if content.tell() > files.MAX_BYTES:
-                limit = files.MAX_BYTES // 1024**3
-                raise UnreadableFileError(f"The file is larger than the limit of {limit} GB.")
+            check_size(content.tell())
         size = content.tell()
         if not size:
             raise UnreadableFileError("The file is empty.")
@@ -50,34 +49,51 @@ def receive(entry: files.Entry) -> Iterator[Incoming]:
         yield Incoming(Original(sha256=digest.hexdigest(), size=size, **header), content)
 
 
-def store(arrivals: Sequence[Incoming]) -> list[Original]:
-    """The stored original for each arrival."""
-    by_hash = {arrival.original.sha256: arrival for arrival in arrivals}
-    rows = [by_hash[sha256].original for sha256 in sorted(by_hash)]
+def check_size(size: int) -> None:
+    if size > files.MAX_BYTES:
+        limit = files.MAX_BYTES // 1024**3
+        raise UnreadableFileError(f"The file is larger than the limit of {limit} GB.")
+
+
+def register(rows: Sequence[Original]) -> None:
+    """Give each row the id of the original with its hash, which is created if it is new."""
+    by_hash = {row.sha256: row for row in rows}
     for row in rows:
         row.used_at = timezone.now()
-    # Rows come first: a fresh `used_at` keeps the sweep away, and no file is ever without a row.
     Original.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=["sha256"], update_fields=["used_at"]
+        [by_hash[sha256] for sha256 in sorted(by_hash)],
+        update_conflicts=True,
+        unique_fields=["sha256"],
+        update_fields=["used_at"],
     )
-    for arrival in by_hash.values():
+    for row in rows:
+        row.pk = by_hash[row.sha256].pk
+
+
+def store(arrivals: Sequence[Incoming]) -> list[Original]:
+    """The stored original for each arrival."""
+    # Rows come first: a fresh `used_at` keeps the sweep away, and no file is ever without a row.
+    register(rows := [arrival.original for arrival in arrivals])
+    for arrival in arrivals:
         if not default_storage.exists(arrival.original.file_name):
             default_storage.save(arrival.original.file_name, File(arrival.content))
-    return [by_hash[arrival.original.sha256].original for arrival in arrivals]
+    return rows
 
 
 def open_original(original: Original) -> IO[bytes]:
+    """Its bytes, from our storage or else from a linked folder."""
     try:
         return default_storage.open(original.file_name)
-    except FileNotFoundError as error:
-        raise UnreadableFileError("The stored file is missing. Upload it again.") from error
+    except FileNotFoundError:
+        return _open_linked(original)
     except (PermissionError, IsADirectoryError) as error:
         raise UnreadableFileError(f"The stored file cannot be opened: {error.strerror}.") from error
 
 
-def picture_of(original: Original, side: int = WORKING_SIDE, crop: Box | None = None) -> Picture:
+def picture_of(original: Original, **options: Any) -> Picture:
+    """`read_picture` of an original."""
     with open_original(original) as file:
-        return read_picture(file, side=side, crop=crop)
+        return read_picture(file, **options)
 
 
 def remove_unused() -> list[Original]:
@@ -92,6 +108,31 @@ def remove_unused() -> list[Original]:
                 original.delete()
                 removed.append(original)
     return removed
+
+
+def _open_linked(original: Original) -> IO[bytes]:
+    failure: TexsiteError = UnreadableFileError("The stored file is missing. Upload it again.")
+    linked = Image.objects.filter(original__sha256=original.sha256, link__isnull=False)
+    for root, file, stamp in linked.values_list("link__path", "file", "stamp"):
+        try:
+            return folders.open_unchanged(Path(root), os.fsdecode(bytes(file)), stamp)
+        except UnreadableFileError as error:
+            failure = error
+        except OSError as error:
+            if isinstance(error, FileNotFoundError | PermissionError) and _has_files(Path(root)):
+                failure = UnreadableFileError(
+                    f"The linked file cannot be opened: {error.strerror}."
+                )
+            else:
+                failure = FolderUnavailableError("The linked folder cannot be reached just now.")
+    raise failure
+
+
+def _has_files(folder: Path) -> bool:
+    try:
+        return any(folder.iterdir())
+    except OSError:
+        return False
 
 
 def _chunks(entry: files.Entry) -> Iterator[bytes]:

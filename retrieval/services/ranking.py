@@ -12,14 +12,18 @@ from retrieval.imaging import Box
 from retrieval.index import Block
 from retrieval.methods import Query, Searcher, get_method, windows
 from retrieval.methods.base import Ranked
-from retrieval.methods.texture import LENGTH, Texture
-from retrieval.models import FeatureSet
+from retrieval.methods.texture import Texture
+from retrieval.models import FeatureSet, Image
 from retrieval.services import feature_sets, features, indexes
-from retrieval.services.inquiries import Inquiry, Options, Specimen
+from retrieval.services.filters import column_named
+from retrieval.services.inquiries import Inquiry, Options
+from retrieval.services.specimens import DETAILED_SIDE, Specimen
 from retrieval.texture.arrays import Floats
 
 POOLED = 300
 """How many results each of several collections puts forward, at least."""
+GROUPED = 5000
+"""Among how many of the best results groups are formed."""
 JUDGES = 4
 """How many of their calibrations, those of the largest, score all of those."""
 
@@ -50,7 +54,7 @@ class Prepared:
     rejected: frozenset[int]
 
     def answer(self, count: int) -> Answer:
-        wanted = count + len(self.rejected)
+        wanted = max(count, GROUPED * bool(self.options.group_by)) + len(self.rejected)
         if len(self.sources) == 1:
             ranked = self._search(self.sources[0], wanted)
         else:
@@ -58,12 +62,29 @@ class Prepared:
         scores = ranked.scores.astype(float).round(6).tolist()
         rows = zip(ranked.ids.tolist(), scores, ranked.boxes.tolist(), strict=True)
         results = [Result(pk, s, Box(*box)) for pk, s, box in rows if pk not in self.rejected]
+        if self.options.group_by:
+            results = self._one_of_each(results)
         return Answer(results[:count], ranked.unmatched)
+
+    def _one_of_each(self, results: list[Result]) -> list[Result]:
+        """The best result with each value of a field, and all that have none."""
+        values: dict[int, object] = {}
+        for collection in (source.feature_set.collection for source in self.sources):
+            if column := column_named(collection, self.options.group_by):
+                for start in range(0, len(results), GROUPED):
+                    some = Image.objects.filter(pk__in=[r.image for r in results[start:][:GROUPED]])
+                    held = some.filter(metadata__has_key=column.key).values_list("pk", "metadata")
+                    values |= {pk: fields[column.key] for pk, fields in held}
+        firsts: dict[object, Result] = {}
+        for result in results:
+            firsts.setdefault(values.get(result.image, result), result)
+        return list(firsts.values())
 
     def _search(self, source: Source, count: int) -> Ranked:
         query, filters = self.query, self.options.filters
         if filters:
-            images = filters.apply(source.feature_set.collection.images.all())
+            collection = source.feature_set.collection
+            images = filters.apply(collection.images.all(), collection)
             query = replace(query, among=np.fromiter(images.values_list("pk", flat=True), np.int64))
         return source.searcher.search(query, count)
 
@@ -96,25 +117,21 @@ class Prepared:
 
 def prepare(inquiry: Inquiry) -> Prepared:
     options = inquiry.options.settled(inquiry.collections)
+    for name in filter(None, [options.group_by, *(one.field for one in options.filters.where)]):
+        if not any(column_named(collection, name) for collection in inquiry.collections):
+            raise InvalidRequestError(f"There is no field “{name}”.")
     sets = [feature_sets.ensure(collection, options.method) for collection in inquiry.collections]
     sources = [Source(one, indexes.searcher(one, options.ranking)) for one in sets]
     first, *others = inquiry.specimens
-    method, inside = get_method(options.method), _looks_inside(first, options, sources)
-    # The vision model sees a crop well at any scale, and gives way only where windows are searched.
-    in_parts = inside or (first.is_crop and type(method) is Texture)
-    looks = (
-        windows.describe_looks(first.picture)[0] if in_parts else method.describe([first.picture])
-    )
+    query = _query(first, options, sources)
     liked, disliked = _marked(inquiry, sets)
     if others:
-        liked += list(method.describe([specimen.picture for specimen in others]))
-    length = LENGTH if in_parts else None
-    query = Query(
-        looks,
-        np.array([row[:length] for row in liked]),
-        np.array([row[:length] for row in disliked]),
-        inside=inside,
-        is_part=first.is_crop,
+        liked += list(get_method(options.method).describe([one.read() for one in others]))
+    length = query.looks.shape[1]
+    query = replace(
+        query,
+        liked=np.array([row[:length] for row in liked]),
+        disliked=np.array([row[:length] for row in disliked]),
         grain=_grain(first) if options.same_grain else None,
         colour=options.colour,
     )
@@ -122,17 +139,35 @@ def prepare(inquiry: Inquiry) -> Prepared:
     return Prepared(options, query, sources, rejected)
 
 
-def _looks_inside(specimen: Specimen, options: Options, sources: Sequence[Source]) -> bool:
+def _query(specimen: Specimen, options: Options, sources: Sequence[Source]) -> Query:
+    """An example, at as many scales as it needs to be seen at."""
+    method = get_method(options.method)
+    has_scales = windows.uses_windows(method) and any(s.searcher.has_spans() for s in sources)
+    pixel_size = specimen.pixel_size if options.same_scale and has_scales else None
+    inside = _looks_inside(specimen, options, sources, to_scale=bool(pixel_size))
+    if pixel_size:
+        looks, sides = windows.describe_looks(specimen.read(), specimen.read(side=DETAILED_SIDE))
+        return Query(looks, inside=inside, spans=pixel_size * np.array(sides))
+    # The vision model sees a crop well at any scale, and gives way only where windows are searched.
+    if inside or (specimen.is_crop and type(method) is Texture):
+        looks, _ = windows.describe_looks(specimen.read(), specimen.read())
+        return Query(looks, inside=inside, is_part=specimen.is_crop)
+    return windows.describe_query(method, specimen.read())
+
+
+def _looks_inside(
+    specimen: Specimen, options: Options, sources: Sequence[Source], to_scale: bool
+) -> bool:
     sides = [source.searcher.windowed_side() for source in sources]
     if not any(sides):
         return False
     if options.inside is not None:
         return options.inside
-    return specimen.is_crop or specimen.picture.source.side <= max(sides) / 2
+    return to_scale or specimen.is_crop or specimen.read().source.side <= max(sides) / 2
 
 
 def _grain(specimen: Specimen) -> float:
-    measures = specimen.picture.measures
+    measures = specimen.read().measures
     if measures.orientation is None or not measures.directionality:
         raise InvalidRequestError("The example has no clear grain direction to match.")
     return measures.orientation

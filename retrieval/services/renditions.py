@@ -1,6 +1,11 @@
 """Thumbnails and previews. They are derived, so a missing one is made again when asked for."""
 
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from typing import IO
 
 from django.core.files.base import ContentFile
@@ -8,6 +13,7 @@ from django.core.files.storage import storages
 
 from retrieval.imaging import Picture
 from retrieval.imaging.decoding import WORKING_SIDE
+from retrieval.imaging.masks import Areas
 from retrieval.imaging.picture import LONGEST_ASPECT
 from retrieval.models import Original
 from retrieval.services import originals
@@ -18,18 +24,25 @@ class Rendition:
     side: int
     quality: int
 
-    def file_name(self, original: Original) -> str:
-        return f"jpeg-{self.side}-{self.quality}/{original.file_name}.jpg"
+    def file_name(self, original: Original, mask: Areas = ()) -> str:
+        # A mask changes the contrast, though a rendition still shows all of the image.
+        variant = (
+            f"-{zlib.crc32(repr([[*map(float, a)] for a in mask]).encode()):x}" if mask else ""
+        )
+        return f"jpeg-{self.side}-{self.quality}/{original.file_name}{variant}.jpg"
 
-    def save(self, original: Original, picture: Picture) -> None:
+    def save(self, original: Original, mask: Areas = (), picture: Picture | None = None) -> None:
+        """`picture` spares decoding again, if it shows the whole image."""
+        if picture is None or mask:
+            picture = originals.picture_of(original, side=self.side, ignore=mask, for_display=True)
         fit = min(1, LONGEST_ASPECT * self.side / max(picture.pixels.shape))
         content = ContentFile(picture.scaled(fit).to_jpeg(self.quality))
-        storages["derived"].save(self.file_name(original), content)
+        storages["derived"].save(self.file_name(original, mask), content)
 
-    def open(self, original: Original) -> IO[bytes]:
-        storage, name = storages["derived"], self.file_name(original)
+    def open(self, original: Original, mask: Areas = ()) -> IO[bytes]:
+        storage, name = storages["derived"], self.file_name(original, mask)
         if not storage.exists(name) or not storage.size(name):
-            self.save(original, originals.picture_of(original, self.side))
+            self.save(original, mask)
         return storage.open(name)
 
 
@@ -37,6 +50,11 @@ THUMBNAIL = Rendition(WORKING_SIDE, 82)
 RENDITIONS = {"thumbnail": THUMBNAIL, "preview": Rendition(1200, 88)}
 
 
-def remove(original: Original) -> None:
-    for rendition in RENDITIONS.values():
-        storages["derived"].delete(rendition.file_name(original))
+def remove(removed: Iterable[Original]) -> None:
+    storage, hashes = storages["derived"], defaultdict(set)
+    for original, rendition in product(removed, RENDITIONS.values()):
+        hashes[rendition.file_name(original).rpartition("/")[0]].add(original.sha256)
+    for folder, doomed in hashes.items():
+        with suppress(FileNotFoundError):
+            for name in (name for name in storage.listdir(folder)[1] if name[:64] in doomed):
+                storage.delete(f"{folder}/{name}")

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import lru_cache
 from typing import NamedTuple, Self
 
 import msgspec
@@ -13,12 +12,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
-from retrieval.imaging import Box, Picture, read_picture
+from retrieval.imaging import Box, read_picture
 from retrieval.imaging.files import Entry, clean_name
-from retrieval.models import Collection, Example, Image, Original, Search
+from retrieval.models import Collection, Example, Image, Search
 from retrieval.models.images import MAX_PATH_LENGTH
-from retrieval.services import feature_sets, inquiries, originals, ranking
-from retrieval.services.inquiries import Inquiry, Mark, Options, Specimen
+from retrieval.services import feature_sets, inquiries, originals, ranking, specimens
+from retrieval.services.inquiries import Inquiry, Mark, Options
 
 KEPT_RESULTS = 1000
 KEPT = timedelta(days=30)
@@ -53,12 +52,24 @@ class Draft:
 
     def inquiry(self) -> Inquiry:
         inquiries.check_example_count(len(self.examples))
-        specimens = [Specimen(picture_of(e.original, e.box), bool(e.crop)) for e in self.examples]
-        return Inquiry(self.collections, specimens, self.options, self.marks)
+        for example in (one for one in self.examples if one.uploaded):
+            file = example.original
+            example.mask, example.pixel_size = specimens.inherited(
+                file.sha256, file, self.collections
+            )
+        decoded = [specimens.of_example(example) for example in self.examples]
+        return Inquiry(self.collections, decoded, self.options, self.marks)
 
 
 def example_of(image: Image, crop: Box | None = None) -> Example:
-    return Example(original=image.original, image=image, name=image.path, crop=crop)
+    return Example(
+        original=image.original,
+        image=image,
+        name=image.path,
+        crop=crop,
+        mask=image.mask,
+        pixel_size=image.pixel_size,
+    )
 
 
 def uploaded_example(entry: Entry, crop: Box | None = None) -> Example:
@@ -75,7 +86,10 @@ def uploaded_example(entry: Entry, crop: Box | None = None) -> Example:
 
 def cropped(example: Example, crop: Box | None) -> Example:
     """An unsaved copy of an example, with another crop."""
-    kept = {name: getattr(example, name) for name in ("original", "image_id", "uploaded", "name")}
+    kept = {
+        name: getattr(example, name)
+        for name in ("original", "image_id", "uploaded", "name", "mask", "pixel_size")
+    }
     return Example(crop=crop, **kept)
 
 
@@ -100,6 +114,7 @@ def run(user: User, draft: Draft) -> Search:
             marks=msgspec.to_builtins(draft.marks),
             results=[[pk, score, *box] for pk, score, box in answer.results],
             inside=prepared.query.inside,
+            to_scale=prepared.query.spans is not None,
             unmatched=answer.unmatched,
             searched_count=sum(one.size for one in sets),
             missed_count=indexed.left + indexed.windows_left,
@@ -115,7 +130,7 @@ def run(user: User, draft: Draft) -> Search:
 def hits(search: Search, visible: QuerySet[Image], start: int, count: int) -> list[Hit]:
     """A stretch of a saved search's results, without the images that have gone since."""
     results = search.results[start : start + count]
-    images = visible.select_related("original", "collection").prefetch_related("tags")
+    images = visible.select_related("original").prefetch_related("tags", "collection__columns")
     found = images.in_bulk([pk for pk, *_ in results])
     return [
         Hit(place, found[pk], score, Box(*box))
@@ -143,13 +158,3 @@ def rename(search: Search, name: str) -> None:
 
 def remove_old() -> None:
     Search.objects.filter(name="", shares=None, created_at__lt=timezone.now() - KEPT).delete()
-
-
-def picture_of(original: Original, box: Box) -> Picture:
-    """A box of an original. The latest are kept, since refining needs the same ones again."""
-    return _picture(original.sha256, original, box)
-
-
-@lru_cache(maxsize=32)
-def _picture(sha256: str, original: Original, box: Box) -> Picture:
-    return originals.picture_of(original, crop=box)

@@ -8,6 +8,7 @@ from retrieval.services import (
     feature_sets,
     indexes,
     leases,
+    metadata,
     originals,
     renditions,
     searches,
@@ -58,6 +59,6 @@ def _refresh(feature_set: FeatureSet) -> bool:
 def remove_unused_files() -> None:
     searches.remove_old()
     secrets.forget_old_guesses()
-    for original in originals.remove_unused():
-        renditions.remove(original)
+    metadata.remove_old_previews()
+    renditions.remove(originals.remove_unused())
     indexes.remove_unused()

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from retrieval.errors import UnreadableFileError
 from retrieval.imaging import Picture
+from retrieval.imaging.masks import without_margins
 from retrieval.imaging.windows import finest_side, has_windows
 from retrieval.index import Block
 from retrieval.methods import get_method, windows
@@ -24,7 +25,9 @@ def owe(feature_set: FeatureSet, images: Sequence[Image]) -> None:
 
 
 def finest_picture(image: Image) -> Picture:
-    return originals.picture_of(image.original, finest_side(*image.original.box[2:]))
+    size = image.original.box[2:]
+    side = finest_side(*(without_margins(image.mask, *size) or image.original.box)[2:])
+    return originals.picture_of(image.original, side=side, ignore=image.mask)
 
 
 def extract_one(sets: QuerySet[FeatureSet]) -> bool:

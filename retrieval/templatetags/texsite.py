@@ -1,10 +1,15 @@
+import zlib
+
 from django import template
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from retrieval.imaging import Box, scale
 from retrieval.models import Image
+from retrieval.services.renditions import RENDITIONS
+from retrieval.sheets.values import as_text
 
 register = template.Library()
 
@@ -20,4 +25,24 @@ def icon(name: str) -> SafeString:
 @register.filter
 def picture_url(image: Image, rendition: str = "thumbnail") -> str:
     # Another site on the same port has the same ids; the hash keeps their cached pictures apart.
-    return f"{reverse('image-rendition', args=[image.pk, rendition])}?{image.original.sha256[:12]}"
+    name = RENDITIONS[rendition].file_name(image.original, image.mask)
+    return f"{reverse('image-rendition', args=[image.pk, rendition])}?{zlib.crc32(name.encode()):x}"
+
+
+@register.filter
+def length_in_units(metres: float) -> str:
+    return scale.in_units(metres)
+
+
+@register.filter
+def field_value(value: str | float | None) -> str:
+    return "" if value is None else as_text(value)
+
+
+@register.inclusion_tag("partials/scale_bar.html")
+def scale_bar(pixel_size: float | None, box: Box) -> dict[str, object]:
+    """To lay over a picture of a box, fitted as the picture is."""
+    bar = scale.scale_bar(pixel_size, box.width) if pixel_size else None
+    unit = max(box[2:]) / 100
+    length = bar and round(bar.pixels / unit, 2)
+    return {"bar": bar, "length": length, "width": box.width / unit, "height": box.height / unit}

@@ -10,6 +10,7 @@ COMPONENTS = 96
 NEIGHBOURS = 5
 ROUNDS = 2
 OUTLIER = 3
+RIDGE = 0.03
 
 
 class Whitening(NamedTuple):
@@ -19,9 +20,25 @@ class Whitening(NamedTuple):
 
     def __call__(self, features: Floats) -> Floats:
         """(N, D) features as (N, 97) unit vectors, to be compared by cosine."""
-        standard = ((features - self.mean) / self.spread).clip(-OUTLIER, OUTLIER)
         # The constant gives a direction even to the mean itself, such as a collection's only image.
-        return unit(np.pad(standard @ self.projection, ((0, 0), (0, 1)), constant_values=1))
+        return unit(
+            np.pad(self.standard(features) @ self.projection, ((0, 0), (0, 1)), constant_values=1)
+        )
+
+    def standard(self, features: Floats) -> Floats:
+        return ((features - self.mean) / self.spread).clip(-OUTLIER, OUTLIER)
+
+    def restoring(self, features: Floats, views: Floats, emphasis: Floats) -> "Whitening":
+        """A whitening that takes each of (n, V, D) views to where this one takes its image.
+
+        It is a ridge regression, which falls back on this whitening where the views say nothing.
+        """
+        seen = self.standard(np.concatenate([features[: len(views), None], views], axis=1))
+        misses = np.concatenate((seen[:, :1] - seen) @ self.projection)
+        rows = np.concatenate(seen) * emphasis
+        ridge = (RIDGE * len(rows) + 20) * np.eye(len(emphasis))
+        mend = np.linalg.solve(rows.T @ rows + ridge, rows.T @ misses).astype(np.float32)
+        return self._replace(projection=self.projection + emphasis[:, None] * mend)
 
 
 def fit_whitening(features: Floats, views: Floats, emphasis: Floats, shrinkage: float) -> Whitening:

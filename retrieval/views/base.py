@@ -14,10 +14,10 @@ from django.utils.cache import patch_cache_control
 from django.utils.http import content_disposition_header
 from django_htmx.middleware import HtmxDetails
 
-from retrieval.errors import InvalidRequestError, UnreadableFileError
+from retrieval.errors import InvalidRequestError, TexsiteError
 from retrieval.imaging import Box
-from retrieval.models import Image, Original
-from retrieval.services import originals, searches
+from retrieval.models import Example, Image
+from retrieval.services import originals, specimens
 from retrieval.services.renditions import RENDITIONS
 
 PAGE_SIZE = 60
@@ -81,23 +81,28 @@ def download(content: bytes | Iterator[bytes], name: str) -> StreamingHttpRespon
     return StreamingHttpResponse(chunks, kind, headers=headers)
 
 
-def patch_response(original: Original, box: Box) -> HttpResponse:
+def patch_response(subject: Image | Example, box: Box) -> HttpResponse:
     try:
-        return cached(HttpResponse(searches.picture_of(original, box).to_jpeg(90), "image/jpeg"))
-    except UnreadableFileError as error:
+        return cached(HttpResponse(specimens.picture_of(subject, box).to_jpeg(90), "image/jpeg"))
+    except TexsiteError as error:
         raise Http404 from error
 
 
 def rendition_response(image: Image, rendition: str) -> FileResponse:
     if image.state != Image.State.READY:
         raise Http404
-    return picture_response(image.original, rendition)
+    return picture_response(image, rendition)
 
 
-def picture_response(original: Original, rendition: str) -> FileResponse:
+def picture_response(subject: Image | Example, rendition: str) -> FileResponse:
     try:
-        return cached(FileResponse(RENDITIONS[rendition].open(original), content_type="image/jpeg"))
-    except (KeyError, UnreadableFileError) as error:
+        return cached(
+            FileResponse(
+                RENDITIONS[rendition].open(subject.original, subject.mask),
+                content_type="image/jpeg",
+            )
+        )
+    except (KeyError, TexsiteError) as error:
         raise Http404 from error
 
 

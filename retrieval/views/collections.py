@@ -82,7 +82,7 @@ def retry_failed(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def remove_failed(request: Request, pk: int) -> HttpResponse:
     collection = _collection(request, pk, Role.CONTRIBUTOR)
-    images.delete(_editable_failures(request, collection))
+    images.delete(_editable_failures(request, collection).filter(link=None))
     messages.success(request, "The unreadable files were removed.")
     return redirect(collection)
 
@@ -97,10 +97,12 @@ def _editable_failures(request: Request, collection: Collection) -> QuerySet[Ima
 
 
 def _grid(request: Request, collection: Collection) -> dict[str, Any]:
-    form = BrowseForm(request.GET)
+    form = BrowseForm(request.GET, [collection])
     filters = form.filters()
     order, after = form.cleaned_data["order"], whole_number(request, "after")
-    page = browsing.page(filters.apply(collection.newest_images()), order, after, PAGE_SIZE)
+    page = browsing.page(
+        filters.apply(collection.newest_images(), collection), order, after, PAGE_SIZE
+    )
     return {"collection": collection, "browse": form, "filters": filters, **page._asdict()}
 
 
@@ -118,6 +120,7 @@ def _status(request: Request, collection: Collection) -> dict[str, Any]:
         "collection": collection,
         "version": "-".join(map(str, state)),
         "progress": progress,
+        "folder_problems": collection.linked_folders.exclude(problem="").exists,
         "failures": failures[:LISTED_FAILURES],
         "may_mend": _editable_failures(request, collection).exists,
     }

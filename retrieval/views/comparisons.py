@@ -23,6 +23,7 @@ def detail(request: Request, pk: str, rank: int) -> HttpResponse:
         "search": search,
         "hit": hit,
         "image": hit.image,
+        "boxes": [comparison.query.source, comparison.match.source],
         "turn": comparison.turn,
         "readings": list(zip_longest(*map(in_words, measures))),
         "roses": [plots.rose(one) for one in measures],
@@ -39,7 +40,7 @@ def detail(request: Request, pk: str, rank: int) -> HttpResponse:
 
 def match(request: Request, pk: str, rank: int) -> HttpResponse:
     _, hit = _hit(request, pk, rank)
-    return patch_response(hit.image.original, hit.box)
+    return patch_response(hit.image, hit.box)
 
 
 def heat(request: Request, pk: str, rank: int) -> HttpResponse:

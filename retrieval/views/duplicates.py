@@ -27,7 +27,7 @@ def review(request: Request, pk: int) -> HttpResponse:
         start = whole_number(request, "start")
         groups, end = duplicates.groups(scan, start, GROUPS_A_PAGE), start + GROUPS_A_PAGE
         shown = [image.pk for group in groups for image in group]
-        editable = access.editable_images(request.user).filter(pk__in=shown)
+        editable = access.deletable_images(request.user).filter(pk__in=shown)
         context |= {
             "groups": groups,
             "editable": set(editable.values_list("pk", flat=True)),
@@ -47,7 +47,7 @@ def delete(request: Request, pk: int) -> HttpResponse:
     scans = DuplicateScan.objects.filter(
         collection__in=access.collections(request.user, Role.CONTRIBUTOR)
     )
-    chosen = access.editable_images(request.user).filter(pk__in=whole_numbers(request, "chosen"))
+    chosen = access.deletable_images(request.user).filter(pk__in=whole_numbers(request, "chosen"))
     count = duplicates.delete(get_object_or_404(scans, collection=pk), chosen)
     messages.success(request, f"{count} image{pluralize(count)} deleted.")
     return redirect("duplicates", pk)

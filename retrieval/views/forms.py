@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
+from retrieval.imaging import Box
 from retrieval.imaging.raster import Rendering
 from retrieval.models import ClassSet, Collection
 from retrieval.models.collections import method_choices
@@ -10,6 +11,8 @@ from retrieval.partition import exports, preparing
 from retrieval.partition.scene import PAPER
 from retrieval.services import collections
 from retrieval.services.preparations import Recipe
+from retrieval.sheets.values import Habits
+from retrieval.views.search_forms import BoxField
 
 
 class CollectionForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -107,3 +110,27 @@ class ExportForm(forms.Form):
         if vectors_only:
             choices = {name: exports.FORMATS[name] for name in exports.VECTOR_FORMATS}
             self.fields["format"] = forms.ChoiceField(choices=choices, initial="gpkg")
+
+
+class SheetForm(forms.Form):
+    file = forms.FileField(label="CSV or XLSX file")
+    decimal = forms.ChoiceField(
+        label="Decimal mark",
+        choices={"": "As the sheet shows", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"},
+        required=False,
+    )
+    dates = forms.ChoiceField(
+        choices={"": "As the sheet shows", "day-first": "Day first", "month-first": "Month first"},
+        required=False,
+    )
+
+    def habits(self) -> Habits:
+        return Habits.chosen(self.cleaned_data["decimal"], self.cleaned_data["dates"])
+
+
+class MaskForm(forms.Form):
+    folder = forms.CharField(required=False, max_length=600, strip=False)
+    boxes = forms.CharField(required=False, max_length=2000)
+
+    def clean_boxes(self) -> list[Box | None]:
+        return [BoxField().clean(text) for text in self.cleaned_data["boxes"].split()]

@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from retrieval import access
-from retrieval.models import Image
+from retrieval.models import Image, Role
 from retrieval.services import images, tags
 from retrieval.texture.words import in_words
 from retrieval.views import plots
@@ -15,11 +15,12 @@ def detail(request: Request, pk: int) -> HttpResponse:
     image = visible_image(request, pk)
     context = {
         "image": image,
-        "may_delete": access.editable_images(request.user).filter(pk=pk).exists(),
+        "may_delete": access.deletable_images(request.user).filter(pk=pk).exists(),
+        "may_mask": access.images(request.user, Role.MANAGER).filter(pk=pk).exists(),
         "may_tag": access.taggable_images(request.user).filter(pk=pk).exists(),
     }
     if image.state == Image.State.READY:
-        measures = images.measures_of(image)
+        measures = image.measures
         context |= {"readings": in_words(measures), "plot": plots.direction_plot(measures)}
     return render(request, "images/detail.html", context)
 
@@ -34,7 +35,7 @@ def download(request: Request, pk: int) -> FileResponse:
 
 @require_POST
 def delete(request: Request, pk: int) -> HttpResponse:
-    image = get_object_or_404(access.editable_images(request.user), pk=pk)
+    image = get_object_or_404(access.deletable_images(request.user), pk=pk)
     images.delete(Image.objects.filter(pk=pk))
     messages.success(request, f"“{image.name}” was deleted.")
     return redirect(image.collection)

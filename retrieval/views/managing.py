@@ -1,5 +1,6 @@
 """A manager's settings for a collection."""
 
+from django.conf import settings as django_settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -24,6 +25,7 @@ def settings(request: Request, pk: int) -> HttpResponse:
         "collection": collection,
         "form": form,
         "grants": collection.grants.select_related("user", "team"),
+        "link_roots": django_settings.LINK_ROOTS,
         "grant_form": GrantForm(),
     }
     return render(request, "collections/settings.html", context)

@@ -1,13 +1,16 @@
 """The forms that say what to search for, and what to browse."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from django import forms
 
 from retrieval.imaging.picture import BOX_PATTERN, Box
-from retrieval.services import browsing
-from retrieval.services.filters import Filters
+from retrieval.models import Collection, Column
+from retrieval.services import browsing, metadata
+from retrieval.services.filters import Condition, Filters
 from retrieval.services.inquiries import Options
 from retrieval.views.base import cleaned
 
@@ -34,12 +37,31 @@ class FilterForm(forms.Form):
         label="Added until", required=False, widget=forms.DateInput({"type": "date"})
     )
 
+    def __init__(self, data: Any = None, shown: Sequence[Collection] = (), **options: Any) -> None:
+        """With inputs for the metadata of the `shown` collections."""
+        super().__init__(data, **options)
+        self.columns = {c.name: c for collection in shown for c in collection.columns.all()}
+        for name, column in self.columns.items():
+            is_text = column.kind == Column.Kind.TEXT
+            attributes = {"list": column.key} if is_text else {"type": column.kind, "step": "any"}
+            for operator, word in [("=", "")] if is_text else [(">=", " from"), ("<=", " to")]:
+                self.fields[f"where {operator} {name}"] = forms.CharField(
+                    label=name + word, required=False, widget=forms.TextInput(attributes)
+                )
+
     def filters(self) -> Filters:
         data = cleaned(self)
-        return Filters(**{name: data[name] for name in FilterForm.base_fields})
+        tests = ((re.fullmatch("where ([<>]?=) (.+)", key), v) for key, v in self.data.items())
+        where = [Condition(test[2], test[1], v.strip()) for test, v in tests if test and v.strip()]
+        return Filters(**{name: data[name] for name in FilterForm.base_fields}, where=tuple(where))
 
     def filter_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in FilterForm.base_fields]
+        tests = [name for name in self.fields if name.startswith("where ")]
+        return [self[name] for name in (*tests, *FilterForm.base_fields)]
+
+    def suggestions(self) -> dict[str, list[str]]:
+        texts = (column for column in self.columns.values() if column.kind == Column.Kind.TEXT)
+        return {column.key: metadata.suggestions(column) for column in texts}
 
 
 class BrowseForm(FilterForm):
@@ -56,12 +78,15 @@ class SearchForm(FilterForm):
     colour = forms.FloatField(required=False, min_value=0, max_value=1)
     inside = forms.NullBooleanField(label="Compare with")
     same_grain = forms.BooleanField(required=False)
+    any_scale = forms.BooleanField(required=False)
+    group_by = forms.CharField(required=False)
     crop = BoxField()
 
     @classmethod
-    def showing(cls, options: Options) -> "SearchForm":
+    def showing(cls, options: Options, shown: Sequence[Collection]) -> "SearchForm":
         given = msgspec.structs.asdict(options) | msgspec.structs.asdict(options.filters)
-        form = cls(initial=given)
+        given |= {f"where {c.operator} {c.field}": c.value for c in options.filters.where}
+        form = cls(shown=shown, initial=given)
         form.fields["inside"].widget.choices = INSIDE.items()
         form.fields["inside"].widget.attrs["data-submit-on-change"] = True
         return form
@@ -69,4 +94,4 @@ class SearchForm(FilterForm):
     def options(self) -> Options:
         data = cleaned(self)
         given = {name: data[name] for name in Options.__struct_fields__ if name in data}
-        return Options(**given, filters=self.filters())
+        return Options(**given, same_scale=not data["any_scale"], filters=self.filters())

@@ -75,7 +75,7 @@ def detail(request: Request, pk: str) -> HttpResponse:
     context = {
         "search": search,
         "draft": draft,
-        "form": SearchForm.showing(draft.options),
+        "form": SearchForm.showing(draft.options, draft.collections),
         "method": method,
         "methods": METHODS.values(),
         "colour": ranking.colour_for(draft.options.colour) if isinstance(ranking, Tinted) else None,
@@ -101,8 +101,8 @@ def example(request: Request, pk: str, number: int, kind: str) -> HttpResponseBa
     """An example's `crop`, or a rendition of all of it."""
     for one in own_search(request, pk).examples.all()[number : number + 1]:
         if kind == "crop":
-            return patch_response(one.original, one.box)
-        return picture_response(one.original, kind)
+            return patch_response(one, one.box)
+        return picture_response(one, kind)
     raise Http404
 
 

@@ -78,13 +78,13 @@ def page(request: HttpRequest, share: Share) -> HttpResponse:
 @of_a_share
 def example(request: HttpRequest, share: Share, number: int) -> HttpResponse:
     for one in sharing.examples(share)[number : number + 1]:
-        return patch_response(one.original, one.box)
+        return patch_response(one, one.box)
     raise Http404
 
 
 @of_a_share
 def picture(request: HttpRequest, share: Share, rank: int, rendition: str) -> HttpResponseBase:
-    return picture_response(_image(share, rank).original, rendition)
+    return picture_response(_image(share, rank), rendition)
 
 
 @of_a_share

@@ -11,7 +11,9 @@ export function queryZone(form) {
     input.files = files;
     form.requestSubmit();
   };
-  input.addEventListener("change", () => receive(input));
+  for (const picker of [input, form.querySelector("[capture]")]) {
+    picker.addEventListener("change", () => receive(picker));
+  }
   document.addEventListener("paste", (event) => receive(event.clipboardData));
   return { form, receive };
 }

@@ -92,3 +92,16 @@ def test_mistakes_get_a_sentence_and_no_traceback(site):
 
 def test_the_migrations_match_the_models(db):
     call_command("makemigrations", check=True, dry_run=True, verbosity=0)
+
+
+def test_a_linked_folder_is_indexed_in_place_and_rescanned(site):
+    folder = write(site.folder / "share", few_materials())
+    ingest = ("ingest", folder, "--collection", "Lab", "--link")
+    assert site.json(*ingest) == [{"added": 12, "duplicates": 0, "refused": []}]
+    (folder / "oak").rename(folder / "wood")
+    assert site.json(*ingest) == [{"added": 0, "duplicates": 12, "refused": []}]
+    [answer] = site.json("search", folder / "wood/oak-01.jpg", "--collection", "Lab")
+    assert answer["results"][0]["name"] == "wood/oak-01.jpg"
+    assert not (site.folder / "data/originals").exists()
+    folder.rename(site.folder / "away")
+    assert "Nothing was removed" in site.json(*ingest, status=1)[0]["refused"][0]["reason"]

@@ -34,7 +34,7 @@ def test_exif_orientation_applies_to_pixels_size_and_crop(format):
     exif = Image.Exif()
     exif[0x0112] = 6
     data = encode(np.rot90(LINES), format, exif=exif)
-    assert read_header(BytesIO(data))[1:] == (200, 120)
+    assert read_header(BytesIO(data))[1:3] == (200, 120)
     assert_shows(decode(data), LINES)
     assert_shows(decode(data, crop=Box(150, 10, 50, 30)), LINES[10:40, 150:])
 

@@ -14,6 +14,7 @@ from retrieval.services import (
     duplicates,
     evaluations,
     exports,
+    metadata,
     partitions,
     people,
     preparations,
@@ -22,6 +23,7 @@ from retrieval.services import (
     surveys,
     uploads,
 )
+from retrieval.sheets.values import Habits
 from tests.rasters import geotiff, landscape
 from tests.samples import few_materials
 from tests.sites import signed_in
@@ -53,6 +55,13 @@ RULES = [
     (CONTRIBUTORS, "collection", "delete-duplicates api-uploads api-retry"),
     (MANAGERS, "collection", "set-method collection-settings delete-collection grant ungrant"),
     (MANAGERS, "collection", "api-grants api-grant"),
+    (ADMIN, "collection", "link unlink"),
+    (MANAGERS, "collection", "link-status rescan unfield unmask api-links api-link api-field"),
+    (MANAGERS, "collection", "api-masks"),
+    (CONTRIBUTORS, "collection", "fields api-sheets"),
+    (VIEWERS, "collection", "api-fields"),
+    (OWNER, "sheet", "sheet api-sheet"),
+    (MANAGERS, "image", "mask"),
     (VIEWERS, "image", "image image-rendition image-original search-by-image new-partition"),
     (VIEWERS, "image", "api-image api-original api-picture"),
     (CONTRIBUTORS, "image", "delete-image tag-image"),
@@ -84,8 +93,11 @@ BY_METHOD = {
     ("api-collection", "DELETE"): MANAGERS,
     ("api-images", "POST"): CONTRIBUTORS,
     ("api-image", "DELETE"): CONTRIBUTORS,
+    ("api-links", "POST"): ADMIN,
+    ("api-link", "DELETE"): ADMIN,
     ("api-share", "DELETE"): OWNER,
 }
+PARTS = ("grant", "link", "column", "mask")
 ANY_OTHER = {"rendition": "thumbnail", "kind": "crop", "layer": "image", "rank": 1}
 
 
@@ -130,6 +142,10 @@ def world(django_user_model, collection, add, finish, stranger):
     w.shared_map = sharing.share(w.partition, sharing.Terms("Map", team=w.team))
     w.comment = sharing.comment(w.share, w.owner, "Look")
     duplicates.start(collection)
+    w.link = collection.linked_folders.create(path="/nowhere")
+    w.column = collection.columns.create(name="Alloy", kind="text")
+    w.mask = collection.masks.create(folder="none", areas=[], width=1, height=1)
+    w.sheet = metadata.preview(collection, w.owner, "a.csv", b"file,a\nmap.tif,1", Habits())
     w.clients = {name: signed_in(getattr(w, name)) for name in SIGNED_IN} | {"signed out": Client()}
     w.token = w.owner.tokens.get()
     w.secret, w.invitation = people.invite("New", []), Invitation.objects.get()
@@ -142,8 +158,7 @@ def address(entry, thing, world):
     known = ANY_OTHER | {
         "pk": getattr(thing, "pk", None),
         "token": getattr(thing, "token", world.secret),
-        "grant_pk": world.grant.pk,
-        "grant_id": world.grant.pk,
+        **{f"{name}_{end}": getattr(world, name).pk for name in PARTS for end in ("pk", "id")},
     }
     return reverse(
         entry.name, kwargs={name: known.get(name, 0) for name in entry.pattern.converters}

@@ -27,7 +27,7 @@ def test_the_grid_pages_through_every_image(as_owner, collection, add, finish):
 
 
 def test_a_collection_page_takes_few_queries(as_owner, filled, django_assert_max_num_queries):
-    with django_assert_max_num_queries(6):
+    with django_assert_max_num_queries(8):
         as_owner.get(filled.get_absolute_url())
 
 

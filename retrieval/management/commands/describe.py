@@ -1,6 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from retrieval.errors import TexsiteError
+from retrieval.imaging import read_picture
 from retrieval.management.base import TexsiteCommand, add_json_option
 from retrieval.models import Image
 from retrieval.texture.words import in_words
@@ -14,7 +16,12 @@ class Command(TexsiteCommand):
         add_json_option(parser)
 
     def handle(self, *args: Any, images: list[str], **options: Any) -> None:
-        for path, picture in self.pictures(images):
+        for path in images:
+            try:
+                picture = read_picture(path)
+            except TexsiteError as error:
+                self.fail(path, str(error))
+                continue
             if options["json"]:
                 values = {name: getattr(picture.measures, name) for name in Image.MEASURES}
                 rounded = {name: value and round(value, 4) for name, value in values.items()}

@@ -9,7 +9,8 @@ from tqdm import tqdm
 from retrieval.imaging.files import walk
 from retrieval.management.base import TexsiteCommand, add_json_option, finish_indexing
 from retrieval.methods import METHODS
-from retrieval.services import collections, feature_sets, intake, local_work, queue
+from retrieval.models import Collection, LinkedFolder
+from retrieval.services import collections, feature_sets, intake, links, local_work, queue
 
 
 class Command(TexsiteCommand):
@@ -23,19 +24,19 @@ class Command(TexsiteCommand):
             choices=METHODS,
             help="a new collection's main method, or a further one for an existing collection",
         )
+        parser.add_argument("--link", action="store_true", help="index folders in place, or rescan")
         add_json_option(parser)
 
     def handle(self, *args: Any, paths: list[Path], **options: Any) -> None:
-        if missing := [str(path) for path in paths if not path.exists()]:
+        missing = [str(path) for path in paths if not path.exists()]
+        if missing and not (options["link"] and _are_linked(paths)):
             raise CommandError(f"No such file or folder: {', '.join(missing)}")
         with queue.muted():
             collection = collections.get_or_create(options["collection"], options["method"])
             feature_sets.ensure(collection)
             wanted = feature_sets.ensure(collection, options["method"])
             with local_work.crew(collection.feature_sets.all()) as crew:
-                entries = chain.from_iterable(map(walk, paths))
-                bar = tqdm(entries, "Storing", unit=" files", disable=None, delay=0.5, leave=False)
-                receipt = intake.add_files(collection, bar, uploader=None)
+                receipt = (self._link if options["link"] else _store)(collection, paths)
                 finish_indexing(crew, wanted)
 
         receipt.settle(collection)
@@ -48,3 +49,25 @@ class Command(TexsiteCommand):
                 f"{collection}: {len(receipt.added)} added, {receipt.duplicates} already there, "
                 f"{len(receipt.refused)} refused."
             )
+
+    def _link(self, collection: Collection, paths: list[Path]) -> intake.Receipt:
+        total = intake.Receipt()
+        # Whoever can run this command can already read the folder, so no root is needed.
+        for linked in [links.link(collection, path, anywhere=True) for path in paths]:
+            receipt = links.scan_now(linked)
+            total.added += receipt.added
+            total.duplicates += receipt.duplicates
+            total.refused += receipt.refused
+            if linked.problem:
+                total.refused.append(intake.Refusal(linked.path, linked.problem))
+        return total
+
+
+def _are_linked(paths: list[Path]) -> bool:
+    return all(LinkedFolder.objects.filter(path=str(path.resolve())).exists() for path in paths)
+
+
+def _store(collection: Collection, paths: list[Path]) -> intake.Receipt:
+    entries = chain.from_iterable(map(walk, paths))
+    bar = tqdm(entries, "Storing", unit=" files", disable=None, delay=0.5, leave=False)
+    return intake.add_files(collection, bar, uploader=None)

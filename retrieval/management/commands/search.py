@@ -1,14 +1,14 @@
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from typing import Any
 
-from retrieval.errors import InvalidRequestError
+from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging import Box
 from retrieval.management.base import TexsiteCommand, add_json_option, finish_indexing, positive
 from retrieval.methods import METHODS
 from retrieval.models import Collection, FeatureSet, Image
-from retrieval.services import collections, feature_sets, local_work, queue, ranking
-from retrieval.services.filters import Filters
-from retrieval.services.inquiries import Inquiry, Options, Specimen
+from retrieval.services import collections, feature_sets, local_work, queue, ranking, specimens
+from retrieval.services.filters import Condition, Filters
+from retrieval.services.inquiries import Inquiry, Options
 
 
 def box(text: str) -> Box:
@@ -45,32 +45,50 @@ class Command(TexsiteCommand):
         parser.add_argument("--same-grain", action="store_true", help="and its grain direction")
         for name in ("folder", "name", "tag"):
             parser.add_argument(f"--{name}", default="", help=f"only images with this {name}")
+        parser.add_argument(
+            "--where", action="append", default=[], metavar="TEST", help="such as 'Year>=2020'"
+        )
+        parser.add_argument("--group-by", default="", metavar="FIELD", help="one result a value")
+        parser.add_argument(
+            "--any-scale", action="store_false", dest="same_scale", help="ignore pixel sizes"
+        )
         add_json_option(parser)
 
     def handle(self, *args: Any, images: list[str], **given: Any) -> None:
         searched = [collections.named(name) for name in dict.fromkeys(given["collection"])]
-        names = ("method", "ranking", "colour", "inside", "same_grain")
-        filters = Filters(given["folder"], given["name"], given["tag"])
+        names = ("method", "ranking", "colour", "inside", "same_grain", "same_scale", "group_by")
+        where = tuple(map(Condition.parse, given["where"]))
+        filters = Filters(given["folder"], given["name"], given["tag"], where=where)
         options = Options(**{name: given[name] for name in names}, filters=filters).settled(
             searched
         )
         for collection in searched:
             _fill(collection, options.method)
-        for path, picture in self.pictures(images, given["crop"]):
-            inquiry = Inquiry(searched, [Specimen(picture, bool(given["crop"]))], options)
+        for path in images:
             try:
+                inquiry = Inquiry(
+                    searched, [specimens.of_file(path, given["crop"], searched)], options
+                )
                 self._show(path, ranking.prepare(inquiry).answer(given["top"]), given["json"])
-            except InvalidRequestError as error:
+            except (InvalidRequestError, UnreadableFileError) as error:
                 self.fail(path, str(error))
 
     def _show(self, path: str, answer: ranking.Answer, as_json: bool) -> None:
-        images = Image.objects.select_related("collection", "original").in_bulk(
-            [result.image for result in answer.results]
+        images = (
+            Image.objects.select_related("original")
+            .prefetch_related("collection__columns")
+            .in_bulk([result.image for result in answer.results])
         )
         found = [(images[pk], score, at) for pk, score, at in answer.results if pk in images]
         if as_json:
             results = [
-                {"name": image.path, "score": score, "box": at, "collection": image.collection.name}
+                {
+                    "name": image.path,
+                    "score": score,
+                    "box": at,
+                    "collection": image.collection.name,
+                    "fields": image.fields,
+                }
                 for image, score, at in found
             ]
             self.write_json(
