@@ -1,16 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: serve test lint deep
+.PHONY: serve test lint deep heic
 
 serve: .venv/app
 	$(BIN)/texsite serve $(ARGS)
 
 test: .venv/dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
-deep: .venv/app
-	$(BIN)/pip install --editable ".[deep]"
+deep heic: .venv/app
+	$(BIN)/pip install --editable ".[$@]"
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -66,9 +66,12 @@ def info_bars(folder: Path) -> list[object]:
     return [folder.name, *figures]
 
 
-def magnifications(textures: list[Path]) -> list[list[object]]:
-    """Each texture is two materials, one twice as coarse as the other. A query shows one at 2 µm a
-    pixel, and the collection has each at only one other magnification, from another place."""
+def magnifications(textures: list[Path], closer: str) -> list[list[object]]:
+    """Two magnifications, the `closer` one for the "query" or for the "collection".
+
+    The collection also has a decoy of each texture: it looks just like the query, but its pixels
+    are of another size. Queries come from the left half of a texture, and all else from the right.
+    """
     labels: list[str] = []
 
     def save(image: Image.Image, label: str, microns: float, is_query: bool) -> None:
@@ -77,16 +80,21 @@ def magnifications(textures: list[Path]) -> list[list[object]]:
         tifffile.imwrite(path, np.asarray(image), imagej=True, **resolution)
         labels.append(label)
 
+    def seen(texture: Image.Image, left: int, microns: int) -> Image.Image:
+        return texture.crop((left, 128, left + 128 * microns, 128 + 128 * microns)).reduce(microns)
+
+    asked, stored = (1, 2) if closer == "query" else (2, 1)
     with new_site() as site:
         for path in textures:
             texture = Image.open(path).convert("RGB")
-            left, right = texture.crop((0, 0, 256, 512)), texture.crop((256, 0, 512, 512))
-            save(left.crop((0, 128, 256, 384)).reduce(2), f"fine {path.stem}", 2, True)
-            save(right.crop((0, 192, 128, 320)), f"fine {path.stem}", 1, False)
-            save(right.crop((0, 128, 256, 384)).reduce(2), f"coarse {path.stem}", 4, False)
+            save(seen(texture, 0, asked), path.stem, asked, True)
+            save(seen(texture, 256, stored), path.stem, stored, False)
+            save(seen(texture, 256, asked), "decoy", stored, False)
         site.run("ingest", site.folder / "collection", "--collection", "set")
-        ways = {"At the same physical size": (), "At any size": ("--any-scale",)}
-        return [[name, *mean_precision(site, labels, *flags)] for name, flags in ways.items()]
+        ways = {"the same": (), "any": ("--any-scale",)}
+        return [
+            [closer, name, *mean_precision(site, labels, *flags)] for name, flags in ways.items()
+        ]
 
 
 def rescan() -> list[object]:
@@ -112,6 +120,8 @@ if __name__ == "__main__":
     data = data_folder(__doc__)
     rows = (info_bars(data / "labelled" / name) for name in SURFACES)
     table("mAP, %", ["Set", "Clean", "With a bar", "With the bar masked"], rows)
-    header = ["", "mAP, %", "Precision at 1, %"]
-    table("Magnifications", header, magnifications(sorted((data / "vistex").glob("*.png"))))
+    header = ["Twice as close", "Physical size", "mAP, %", "Precision at 1, %"]
+    vistex = sorted((data / "vistex").glob("*.png"))
+    both = (row for closer in ("query", "collection") for row in magnifications(vistex, closer))
+    table("Magnifications", header, both)
     table("`ingest --link`, s", ["Files", "First", "Again, unchanged"], [rescan()])

@@ -34,3 +34,9 @@ class TooManyTriesError(TexsiteError):
 
 class FolderUnavailableError(TexsiteError):
     """A linked folder cannot be reached for now. That says nothing against its files."""
+
+
+class DiskFullError(TexsiteError):
+    """The server could not store something. Asking again may work once there is room."""
+
+    status = 507

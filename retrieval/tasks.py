@@ -1,5 +1,6 @@
 """Celery tasks. None takes arguments: each asks the database what is owed."""
 
+import subprocess
 import threading
 import time
 from typing import Any
@@ -21,8 +22,9 @@ from retrieval.services import (
     uploads,
 )
 from retrieval.services import work as bulk
+from texsite.processes import WORKER_COMMAND
 
-SWEEP_SECONDS = 10
+SWEEP_SECONDS = settings.LEASE_SECONDS / 3
 TIDY_SECONDS = 3600
 
 
@@ -34,13 +36,13 @@ def work() -> None:
 
 @shared_task
 def evaluate() -> None:
-    if evaluations.run_one() or duplicates.run_next():
+    if _evaluate():
         queue.wake_workers("evaluate")
 
 
 @shared_task
 def partition() -> None:
-    if exports.run_next() or surveys.measure_next() or preparations.run_next():
+    if _partition():
         queue.wake_workers("partition")
 
 
@@ -74,6 +76,21 @@ def tidy() -> None:
     uploads.remove_abandoned()
 
 
+def work_off() -> None:
+    """Do all that is owed, without the queue."""
+    with queue.muted():
+        while _partition() or bulk.step() or links.scan_next() or _evaluate():
+            pass
+
+
+def _evaluate() -> bool:
+    return evaluations.run_one() or duplicates.run_next()
+
+
+def _partition() -> bool:
+    return exports.run_next() or surveys.measure_next() or preparations.run_next()
+
+
 @worker_ready.connect
 def start_timers(**_: Any) -> None:
     queue.wake_workers("upgrade")
@@ -82,7 +99,9 @@ def start_timers(**_: Any) -> None:
         threading.Thread(target=_repeat, args=timer, daemon=True).start()
 
 
-def _repeat(task: str, seconds: int) -> None:
+def _repeat(task: str, seconds: float) -> None:
     while True:
-        queue.wake_workers(task)
+        if not queue.send(task) and task == "sweep":
+            # Without a broker the work still gets done, in a process that a decoder may crash.
+            subprocess.run([*WORKER_COMMAND, "--once"])
         time.sleep(seconds)

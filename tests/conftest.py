@@ -124,4 +124,4 @@ def textured(add, finish):
 
 @pytest.fixture
 def site(tmp_path):
-    return Site(tmp_path)
+    return Site(tmp_path, migrated=True)

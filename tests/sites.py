@@ -4,17 +4,25 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+import uuid
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path
 
+import psycopg
 import pytest
+import redis
 from django.test import Client
 
 from retrieval.services import people
+
+DATABASE_URL = os.environ.get("TEXSITE_TEST_DATABASE_URL")
 
 
 def program(*names):
@@ -46,14 +54,64 @@ def wait_for(condition, seconds=90):
     return value
 
 
+def needs_services():
+    if not DATABASE_URL:
+        pytest.skip("needs PostgreSQL and Redis: run it through .ci/with-services")
+
+
+def descendants(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for path in lists for child in path.read_text().split()]
+    return children + [pid for child in children for pid in descendants(child)]
+
+
+@cache
+def _migrated_database():
+    """Copying it is much quicker than migrating for each test."""
+    data = Path(os.environ["TEXSITE_DATA_DIR"], "template")
+    environment = os.environ | {"TEXSITE_DATA_DIR": str(data), "TEXSITE_DATABASE_URL": ""}
+    subprocess.run([sys.executable, "-m", "texsite", "migrate", "-v0"], env=environment, check=True)
+    return data / "texsite.sqlite3"
+
+
 class Site:
-    def __init__(self, folder):
-        self.folder = folder
+    """On SQLite, or on PostgreSQL and Redis when the tests run through `.ci/with-services`."""
+
+    def __init__(self, folder, *, on_services=True, migrated=False):
+        self.folder, self.log, self.data = folder, folder / "serve.log", folder / "data"
         self.environment = os.environ | {
-            "TEXSITE_DATA_DIR": str(folder / "data"),
+            "TEXSITE_DATA_DIR": str(self.data),
             "TEXSITE_WORKERS": "2",
+            "TEXSITE_DATABASE_URL": "",
+            "TEXSITE_REDIS_URL": "",
         }
-        self.log = folder / "serve.log"
+        folder.mkdir(exist_ok=True)
+        if DATABASE_URL and on_services:
+            self._use_services()
+        elif migrated:
+            self.data.mkdir(mode=0o700)
+            shutil.copy(_migrated_database(), self.data)
+
+    def _use_services(self):
+        name = f"site_{uuid.uuid4().hex}"
+        with psycopg.connect(DATABASE_URL, autocommit=True) as database:
+            database.execute(f"CREATE DATABASE {name}")
+        number = 1 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+        self.environment["TEXSITE_DATABASE_URL"] = f"{DATABASE_URL.rpartition('/')[0]}/{name}"
+        self.environment["TEXSITE_REDIS_URL"] = f"{os.environ['TEXSITE_TEST_REDIS_URL']}/{number}"
+        redis.from_url(self.environment["TEXSITE_REDIS_URL"]).flushdb()
+
+    @contextmanager
+    def running(self, *arguments, **environment):
+        """A command in the background, which is killed at the end with all that it started."""
+        command, given = self.command(*arguments), self.environment | environment
+        process = subprocess.Popen(command, env=given, start_new_session=True)
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
 
     def command(self, *arguments):
         return [sys.executable, "-m", "texsite", *map(str, arguments)]
@@ -83,9 +141,11 @@ class Site:
         )
 
     def sql(self, query):
-        path = self.folder / "data" / "texsite.sqlite3"
-        with closing(sqlite3.connect(path, timeout=30)) as database, database:
-            return database.execute(query).fetchall()
+        url, path = self.environment["TEXSITE_DATABASE_URL"], self.data / "texsite.sqlite3"
+        connection = psycopg.connect(url) if url else sqlite3.connect(path, timeout=30)
+        with closing(connection) as database, database:
+            cursor = database.execute(query)
+            return cursor.fetchall() if cursor.description else []
 
     @contextmanager
     def serving(self, *options):
@@ -95,7 +155,7 @@ class Site:
         try:
             wait_for(lambda: "Ctrl-C" in self.log.read_text() or self.server.poll() is not None)
             assert self.server.poll() is None, self.log.read_text()
-            self.url, *links = re.findall(r"http://\S+", self.log.read_text())
+            self.url, *links = re.findall(r"https?://\S+", self.log.read_text())
             self.welcome_link = links[0] if links else None
             yield self
         finally:

@@ -8,12 +8,23 @@ import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command, execute_from_command_line, load_command_class
-from django.db import connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-COMMANDS = ("serve", "ingest", "search", "describe", "partition", "evaluate", "worker")
-_MANAGE_SCHEMA = {"migrate", "makemigrations", "showmigrations"}
+COMMANDS = (
+    "serve",
+    "ingest",
+    "search",
+    "describe",
+    "partition",
+    "evaluate",
+    "worker",
+    "audit",
+    "backup",
+    "restore",
+)
+_MANAGE_SCHEMA = {"migrate", "makemigrations", "showmigrations", "restore"}
 
 
 def main() -> None:
@@ -33,15 +44,22 @@ def main() -> None:
         print(_overview())
         return
     if arguments[0] not in _MANAGE_SCHEMA:
-        _migrate()
+        try:
+            _migrate()
+        except DatabaseError as error:
+            sys.exit(f"Texsite cannot use its database: {error}")
     execute_from_command_line(["texsite", *arguments])
 
 
 def _migrate() -> None:
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
+    with FileLock(settings.DATA_DIR / "migrate.lock"), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":  # Other machines may be starting too.
+            cursor.execute("SELECT pg_advisory_lock(hashtext('texsite migrate'))")
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        if connection.vendor == "postgresql":
+            cursor.execute("SELECT pg_advisory_unlock_all()")
 
 
 def _overview() -> str:

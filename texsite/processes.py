@@ -8,6 +8,7 @@ from typing import Any
 import django
 from django.utils.module_loading import import_string
 
+WORKER_COMMAND = (sys.executable, "-P", "-m", "texsite", "worker")
 _RESTART_PAUSE = 2
 _PATIENCE = 8
 
@@ -44,5 +45,5 @@ class SupervisedWorker:
     @staticmethod
     def _spawn() -> "subprocess.Popen[bytes]":
         # The pipe closes even if we are killed. Its own session keeps Ctrl-C from arriving twice.
-        command = [sys.executable, "-P", "-m", "texsite", "worker", "--until-input-closes"]
+        command = [*WORKER_COMMAND, "--until-input-closes"]
         return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)

@@ -1,6 +1,7 @@
 """Settings. All that a site may change comes from the environment: see `docs/running.md`."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,7 +15,7 @@ from texsite import data_folder
 env = environ.Env()
 
 DATA_DIR = data_folder.prepare(Path(env.str("TEXSITE_DATA_DIR", "") or user_data_path("texsite")))
-SECRET_KEY = data_folder.secret_key(DATA_DIR)
+SECRET_KEY = env.str("TEXSITE_SECRET_KEY", "") or data_folder.secret_key(DATA_DIR)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("TEXSITE_ALLOWED_HOSTS", default=[])]
 # The token of a shared page or an invitation must never leave in a Referer header.
@@ -26,6 +27,14 @@ if SITE_URL:
         raise ImproperlyConfigured("TEXSITE_URL must look like https://texsite.example.org.")
     ALLOWED_HOSTS.append(_address.hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
+IS_HTTPS = SITE_URL.startswith("https://")
+if IS_HTTPS:  # TLS ends at a proxy, which `serve` then believes about the scheme and the caller.
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^health/$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # Both would bind other sites below the same name, which is for its owner to do at the proxy.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+LEASE_SECONDS: float = max(env.float("TEXSITE_LEASE_SECONDS", 30), 1)
 WORKERS: int = env.int("TEXSITE_WORKERS", min(os.cpu_count() or 1, 8))
 if WORKERS < 1:
     raise ImproperlyConfigured("TEXSITE_WORKERS must be 1 or more.")
@@ -54,6 +63,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "retrieval.views.middleware.PolicyMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "retrieval.views.middleware.log_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -89,7 +99,7 @@ TIME_ZONE = env.str("TEXSITE_TIME_ZONE", "UTC")
 USE_I18N = False
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_DIR / "texsite.sqlite3",
@@ -103,7 +113,15 @@ DATABASES = {
     }
 }
 
-STORAGES = {
+if _DATABASE_URL := env.str("TEXSITE_DATABASE_URL", ""):
+    if not _DATABASE_URL.startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured("TEXSITE_DATABASE_URL must look like postgres://user@host/name.")
+    DATABASES["default"] = env.db_url_config(_DATABASE_URL) | {
+        "CONN_MAX_AGE": None,
+        "CONN_HEALTH_CHECKS": True,
+    }
+
+STORAGES: dict[str, dict[str, Any]] = {
     "default": {
         "BACKEND": "texsite.storage.AtomicStorage",
         "OPTIONS": {"location": DATA_DIR / "originals", "durable": True},
@@ -114,6 +132,21 @@ STORAGES = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+S3_BUCKET = env.str("TEXSITE_S3_BUCKET", "")
+if S3_BUCKET:
+    for _name, _location in (("default", "originals"), ("derived", "derived")):
+        STORAGES[_name] = {
+            "BACKEND": "texsite.s3.S3Storage",
+            "OPTIONS": {
+                "bucket_name": S3_BUCKET,
+                "endpoint_url": env.str("TEXSITE_S3_ENDPOINT", "") or None,
+                "location": _location,
+            },
+        }
+if (S3_BUCKET or _DATABASE_URL) and not (find_spec("psycopg") and find_spec("storages")):
+    raise ImproperlyConfigured(
+        'PostgreSQL and S3 need an extra: pip install "./texsite[production]"'
+    )
 INDEX_DIR = DATA_DIR / "indexes"
 SCENE_DIR = DATA_DIR / "scenes"
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"
@@ -182,11 +215,14 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s [%(process)d] %(name)s: %(message)s"}
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "retrieval": {"level": env.str("TEXSITE_LOG_LEVEL", "WARNING").upper()},
         "kombu.connection": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

@@ -18,10 +18,18 @@ from rest_framework.utils.urls import replace_query_param
 from retrieval import access
 from retrieval.errors import NotAllowedError, TexsiteError
 from retrieval.models import Collection, Role
+from retrieval.views.base import explained
 
 LARGEST_ID = 2**53
 Serializer = serializers.Serializer[Any]
-_CODES = {400: "invalid", 401: "unauthenticated", 403: "not_allowed", 404: "not_found"}
+_CODES = {
+    400: "invalid",
+    401: "unauthenticated",
+    403: "not_allowed",
+    404: "not_found",
+    429: "too_many_requests",
+    507: "disk_full",
+}
 
 
 class _WhateverIsAccepted(DefaultContentNegotiation):
@@ -95,11 +103,12 @@ def sends(*kinds: str, parameters: Sequence[OpenApiParameter] = ()) -> Callable[
 def error_body(
     status: int, message: str, fields: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
-    code = _CODES.get(status, "too_many_requests" if status == 429 else "unsupported")
+    code = _CODES.get(status, "unsupported")
     return {"error": {"code": code, "message": message, "fields": fields or {}}}
 
 
 def error_response(error: Exception, context: dict[str, Any]) -> Response | None:
+    error = explained(error)
     if isinstance(error, TexsiteError):
         return Response(error_body(error.status, str(error)), error.status)
     if isinstance(error, BadRequest | SuspiciousOperation | MultiPartParserError | RecursionError):

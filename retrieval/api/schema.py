@@ -26,6 +26,7 @@ _STATUSES = {
     "404": "There is no such thing, or you cannot see it.",
     "415": "The body is not of a type that this operation takes.",
     "429": "Too many requests. Wait for as long as Retry-After says.",
+    "507": "The server's disk is full. Nothing was saved.",
 }
 
 

@@ -1,6 +1,5 @@
 """Images whose classes are the folders that they lie in."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -40,8 +39,7 @@ def labelled_folder(folder: Path, skip: Callable[[str, str], object]) -> list[La
         try:
             with files.open_file(path) as file:
                 read_header(file)
-                file.seek(0)
-                found.append((name, hashlib.file_digest(file, "sha256").hexdigest(), path))
+                found.append((name, files.sha256_of(file), path))
         except (UnreadableFileError, OSError) as error:
             skip(name, str(error))
     images = []

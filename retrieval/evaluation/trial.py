@@ -65,6 +65,7 @@ class Trial:
         self.method, self.images = method, images
         self.labels = np.array([image.label for image in images])
         self.unreadable: dict[str, str] = {}
+        self._hashes: dict[int, str] = {}
         self._describe_times: list[float] = []
         described = dict(self._describe(progress))
         self.queries, members = self._split(list(described), protocol)
@@ -74,7 +75,10 @@ class Trial:
         groups = np.unique(hashes, return_inverse=True)[1]
         self.collection = Block.of(np.array([described[m] for m in members]), members, groups)
         self.sample = draw_sample(
-            method, self.collection.vectors, hashes, lambda row: images[members[row]].load()
+            method,
+            self.collection.vectors,
+            [self._hashes[m] for m in members],
+            lambda row: images[members[row]].load(),
         )
 
     def report(self, ranking: Ranking) -> Report:
@@ -121,6 +125,7 @@ class Trial:
             for place, image in enumerate(self.images[first : first + _BATCH], first):
                 try:
                     pictures[place] = image.load()
+                    self._hashes[place] = pictures[place].sha256
                 except UnreadableFileError as error:
                     self.unreadable[image.name] = str(error)
             if pictures:

@@ -1,5 +1,6 @@
 """Any of Pillow's modes to 8-bit sRGB."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from io import BytesIO
@@ -8,24 +9,44 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
-from retrieval.imaging.masks import Areas, counted
-from retrieval.texture.arrays import Bytes
+from retrieval.texture.arrays import Bytes, Mask
 
 _NOMINAL_RANGES = (1, 255, 1023, 4095, 16383, 65535)
 
 
-def to_srgb(image: Image.Image, ignore: Areas = ()) -> Image.Image:
-    """The image in mode L, RGB or, where it has transparency, RGBA."""
-    if image.mode.startswith(("I", "F")):
-        return _from_deep_grey(np.asarray(image), ignore)
-    profile = image.info.get("icc_profile")
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-    elif image.mode not in ("L", "RGB", "CMYK"):
-        image = image.convert("RGB")
-    if profile and image.mode != "L":
-        with suppress(ImageCms.PyCMSError, OSError):  # Viewers ignore a broken profile too.
-            return _profile_transform(profile, image.mode).apply(image)
+class Converter:
+    """Takes any part of an image to mode L, RGB or, where it has transparency, RGBA."""
+
+    def __init__(self, image: Image.Image, sample: Callable[[], NDArray[np.generic]]) -> None:
+        """`sample` gives the values that set the contrast, if the image has more than 8 bits."""
+        self._profile, self._clear = image.info.get("icc_profile"), image.info.get("transparency")
+        self._ends = None
+        if image.mode.startswith(("I", "F")):
+            values = sample()
+            [self._ends] = display_range(values[self._is_valid(values)][None])
+
+    def __call__(self, part: Image.Image) -> Image.Image:
+        if self._ends:
+            samples = np.asarray(part)
+            may_have_holes = part.mode == "F" or self._clear is not None
+            part = Image.fromarray(to_bytes(samples, *self._ends))
+            if may_have_holes:
+                part.putalpha(Image.fromarray(self._is_valid(samples)))
+        if part.has_transparency_data:
+            part = part.convert("RGBA")
+        elif part.mode not in ("L", "RGB", "CMYK"):
+            part = part.convert("L" if part.mode == "1" else "RGB")
+        return with_profile(part, self._profile)
+
+    def _is_valid(self, samples: NDArray[np.generic]) -> Mask:
+        valid = np.isfinite(samples)
+        return valid if self._clear is None else valid & (samples != self._clear)
+
+
+def with_profile(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """From an image's own colours to sRGB. Viewers ignore a broken or unfitting profile too."""
+    if transform := profile and _profile_transform(profile, image.mode):
+        return transform.apply(image)
     return image.convert("RGB") if image.mode == "CMYK" else image
 
 
@@ -51,6 +72,8 @@ def display_range(
         and (span >= nominal / 3 or not np.ptp(values))
     ):
         return ((0.0, float(nominal)),) * len(samples)
+    if not stretch and (highs - lows).min() > span / 4:  # One range for all keeps the colours.
+        lows, highs = np.full_like(lows, lows.min()), np.full_like(highs, highs.max())
     sparse = lows == highs
     lows, highs = np.where(sparse, (values.min(axis=1), values.max(axis=1)), (lows, highs))
     return tuple(zip(lows.tolist(), highs.tolist(), strict=True))
@@ -63,18 +86,9 @@ def to_bytes(samples: NDArray[np.generic], low: float, high: float) -> Bytes:
     return np.nan_to_num(scaled, copy=False).clip(0, 255, out=scaled).round().astype(np.uint8)
 
 
-def _from_deep_grey(samples: NDArray[np.generic], ignore: Areas) -> Image.Image:
-    valid = np.isfinite(samples)
-    [ends] = display_range(samples[valid & counted(ignore, samples.shape)][None])
-    grey = Image.fromarray(to_bytes(samples, *ends))
-    if valid.all():
-        return grey
-    grey.putalpha(Image.fromarray(valid))
-    return grey.convert("RGBA")
-
-
 @lru_cache(maxsize=8)
-def _profile_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
-    source = ImageCms.ImageCmsProfile(BytesIO(profile))
-    target = ImageCms.createProfile("sRGB")
-    return ImageCms.buildTransform(source, target, mode, "RGBA" if mode == "RGBA" else "RGB")
+def _profile_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    with suppress(ImageCms.PyCMSError, OSError):
+        source, target = ImageCms.ImageCmsProfile(BytesIO(profile)), ImageCms.createProfile("sRGB")
+        return ImageCms.buildTransform(source, target, mode, "RGBA" if mode == "RGBA" else "RGB")
+    return None

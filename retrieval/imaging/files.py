@@ -1,16 +1,18 @@
 """Walking files, folders and ZIPs down to the single files in them."""
 
+import hashlib
 import lzma
 import os
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from io import BufferedReader
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, cast
 
 from retrieval.errors import UnreadableFileError
 
@@ -21,6 +23,7 @@ MAX_ZIP_EXPANSION = 200
 
 # zipfile reports encryption as RuntimeError, and an unknown compression as a subclass of it.
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_DOCUMENT_PARTS = {"[Content_Types].xml", "mimetype"}
 _LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 
 
@@ -53,18 +56,24 @@ def unpack(entry: Entry) -> Iterator[Entry]:
     name = clean_name(entry.name)
     if is_litter(name):
         return
-    if not name.lower().endswith(".zip"):
-        yield Entry(name, entry.open)
-        return
     try:
-        with entry.open() as file, zipfile.ZipFile(file) as archive:
+        with entry.open() as file:
+            is_zip = file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+            file.seek(0)
+            archive = zipfile.ZipFile(file) if is_zip else None
+            # A Word or Excel file is a ZIP too, and its pictures are not what was meant.
+            if archive is None or _DOCUMENT_PARTS & archive.NameToInfo.keys():
+                yield Entry(name, partial(_rewound, file))
+                return
             folder = name.rpartition("/")[0]
             for member in _members(archive, file.seek(0, os.SEEK_END)):
-                inner = clean_name(f"{folder}/{member.filename}")
+                inner = clean_name(f"{folder}/{_name_of(member)}")
                 if not is_litter(inner):
                     yield Entry(inner, partial(archive.open, member))
     except UnreadableFileError as error:
         yield Entry(name, partial(_refuse, str(error)))
+    except OSError as error:
+        yield Entry(name, partial(_refuse, f"The file cannot be read: {error.strerror or error}."))
     except (*READ_ERRORS, ValueError) as error:
         yield Entry(name, partial(_refuse, f"The ZIP cannot be read: {error}."))
 
@@ -74,6 +83,11 @@ def clean_name(name: str) -> str:
     text = unicodedata.normalize("NFC", name.replace("\\", "/"))
     text = "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
     return "/".join(part for part in text.split("/") if part not in ("", ".", "..")) or "image"
+
+
+def sha256_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
 
 
 def is_litter(name: str) -> bool:
@@ -87,6 +101,18 @@ def _members(archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
     if sum(member.file_size for member in members) > 1024**3 + MAX_ZIP_EXPANSION * size:
         raise UnreadableFileError(f"The ZIP unpacks to over {MAX_ZIP_EXPANSION} times its size.")
     return sorted(members, key=lambda member: member.filename)
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 without saying so, and zipfile then takes them for DOS's."""
+    with suppress(UnicodeError):
+        return member.filename.encode("cp437").decode()
+    return member.filename
+
+
+def _rewound(file: IO[bytes]) -> IO[bytes]:
+    file.seek(0)
+    return file
 
 
 def open_file(path: Path) -> BufferedReader:

@@ -2,23 +2,27 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 import rasterio
+import tifffile
 from numpy.typing import NDArray
+from PIL import Image
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
-from retrieval.imaging.colour import display_range, to_bytes
+from retrieval.imaging.colour import display_range, to_bytes, with_profile
 from retrieval.imaging.masks import counted
+from retrieval.imaging.orientation import Orientation
 from retrieval.imaging.picture import Box
 from retrieval.imaging.raster import Georeference, Raster, Rendering
 from retrieval.texture.arrays import Bytes, Mask
@@ -51,20 +55,26 @@ def open_geotiff(
     options = {} if trusted else {"OVERVIEW_LEVEL": "NONE"}
     try:
         with environment(), ExitStack() as stack:
+            orientation, profile = (Orientation(), None) if trusted else _photographic_tags(source)
             if isinstance(source, bytes):
                 source = stack.enter_context(rasterio.MemoryFile(source)).name
             # The named driver keeps out a VRT that calls itself a TIFF.
             dataset = stack.enter_context(rasterio.open(source, driver="GTiff", **options))
-            yield GeoTiff(dataset, rendering or Rendering())
+            if dataset.crs:  # A map's place on the Earth refers to its pixels as they are stored.
+                orientation = Orientation()
+            yield GeoTiff(dataset, rendering or Rendering(), orientation, profile)
     except RasterioError as error:
         raise UnreadableFileError("The TIFF is damaged or cut short.") from error
 
 
 class GeoTiff(Raster):
-    def __init__(self, dataset: Any, wanted: Rendering) -> None:
+    def __init__(
+        self, dataset: Any, wanted: Rendering, orientation: Orientation, profile: bytes | None
+    ) -> None:
         _check_limits(dataset)
         self._dataset = dataset
-        self.height, self.width = dataset.shape
+        self._orientation, self._profile = orientation, profile
+        self.width, self.height = orientation.size(dataset.width, dataset.height)
         self.band_count, self.depth = dataset.count, dataset.dtypes[0]
         if dataset.crs and not dataset.transform.is_identity:
             self.georeference = Georeference(dataset.crs.to_wkt(), tuple(dataset.transform)[:6])
@@ -94,7 +104,10 @@ class GeoTiff(Raster):
             planes = [channel.take(samples[0], mode="clip") for channel in self._palette]
         elif ranges := self.rendering.ranges:
             planes = [to_bytes(plane, *ends) for plane, ends in zip(planes, ranges, strict=True)]
-        return cv2.merge([*(planes * 3)[:3], valid.view(np.uint8) * np.uint8(255)])
+        layers = cv2.merge([*(planes * 3)[:3], valid.view(np.uint8) * np.uint8(255)])
+        if self._profile and self._wanted.bands == (1, 2, 3):
+            return np.array(with_profile(Image.fromarray(layers), self._profile))
+        return layers
 
     @cached_property
     def _palette(self) -> Bytes | None:
@@ -105,7 +118,8 @@ class GeoTiff(Raster):
     def _samples(
         self, box: Box, size: tuple[int, int], resampling: Resampling
     ) -> tuple[NDArray[Any], Mask]:
-        dataset, bands = self._dataset, list(self._wanted.bands)
+        dataset, bands, turn = self._dataset, list(self._wanted.bands), self._orientation
+        box, size = turn.stored(box, self.width, self.height), turn.size(*size)
         where = {"window": Window(*box), "out_shape": (len(bands), *size[::-1])}
         samples = dataset.read(bands, resampling=resampling, **where)
         valid = np.ones(samples.shape[1:], np.bool_)
@@ -118,7 +132,20 @@ class GeoTiff(Raster):
             valid = dataset.read_masks(bands[0], window=Window(*box), out_shape=size[::-1]) > 0
         if samples.dtype.kind == "f":
             valid &= np.isfinite(samples).all(axis=0)
-        return samples, valid
+        return np.ascontiguousarray(turn.upright_array(samples)), np.ascontiguousarray(
+            turn.upright_array(valid)
+        )
+
+
+def _photographic_tags(source: Path | bytes) -> tuple[Orientation, bytes | None]:
+    """The orientation and the colour profile, which GDAL leaves to its callers."""
+    with (
+        suppress(Exception),  # GDAL will name the damage, if there is any.
+        tifffile.TiffFile(BytesIO(source) if isinstance(source, bytes) else source) as tiff,
+    ):
+        page = tiff.pages.first
+        return Orientation(page.tags.valueof("Orientation")), page.iccprofile
+    return Orientation(), None
 
 
 def _natural_bands(dataset: Any) -> tuple[int, ...]:

@@ -94,6 +94,11 @@ class Picture:
         """The hash of the pixels."""
         return hashlib.sha256(self.pixels.tobytes()).hexdigest()
 
+    @property
+    def lot(self) -> int:
+        """Its ticket in the draw for a calibration's sample, which the lowest win."""
+        return int(self.sha256[:15], 16)
+
     def trimmed(self, aspect: float = LONGEST_ASPECT) -> "Picture":
         """The centre, no more than `aspect` times as long as it is wide."""
         height, width = self.pixels.shape[:2]

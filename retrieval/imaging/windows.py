@@ -49,14 +49,18 @@ def windows(picture: Picture) -> Iterator[tuple[Box, Picture]]:
         picture = picture.scaled(0.5)
 
 
-def looks(picture: Picture) -> Iterator[tuple[float, Picture]]:
-    """A query's centre at several scales, each with how many of the file's pixels make one."""
+def looks(picture: Picture, *, stretched: bool = False) -> Iterator[tuple[float, Picture]]:
+    """A query's centre at several scales, each with how many of the file's pixels make one.
+
+    With `stretched` there are also rough ones: enlarged, or of very few pixels.
+    """
     picture = picture.trimmed(2)
-    shorter = min(picture.source[2:])
-    for half_octaves in range(40):
+    shorter, available = min(picture.source[2:]), min(picture.pixels.shape[:2])
+    longest = max(1.07 * available, min(4 * available, 512) * stretched)
+    for half_octaves in range(-4 * stretched, 40):
         reduction = 2 ** (half_octaves / 2)
-        if _SHORTEST_LOOK <= shorter / reduction <= 1.07 * min(picture.pixels.shape[:2]):
-            scale = max(shorter / reduction, 64) / min(picture.pixels.shape[:2])
+        if _SHORTEST_LOOK / (1 + stretched) <= shorter / reduction <= longest:
+            scale = max(shorter / reduction, 2 * _STEP / (1 + stretched)) / available
             yield reduction, _centre(picture.scaled(scale), _LONGEST_LOOK)
 
 

@@ -2,13 +2,18 @@
 
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from zipfile import BadZipFile
+from typing import Any
 
 import numpy as np
 
 from retrieval.index.block import PLACE, Block
+
+_PARTS: dict[str, Any] = {"ids": "<i8", "groups": "<i8", "vectors": "<f4", "places": PLACE}
+_CHECKSUMS = "checksums"
 
 
 def newest(folder: Path) -> int | None:
@@ -20,16 +25,8 @@ def save(folder: Path, revision: int, blocks: Iterable[Block]) -> None:
     """Publish the blocks as one snapshot, by rename, and remove the older ones."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix="draft") as scratch:
-        draft = Path(scratch, "snapshot")
-        draft.mkdir()
-        keys, width = [np.empty((2, 0), np.int64)], 0
-        with (draft / "vectors.f32").open("wb") as file, (draft / "places").open("wb") as places:
-            for block in blocks:
-                file.write(block.vectors.astype("<f4", copy=False).tobytes())
-                places.write(block.places.tobytes())
-                keys.append(np.stack([block.ids, block.groups]))
-                width = block.vectors.shape[1]
-        np.savez(draft / "keys.npz", keys=np.hstack(keys), width=width)
+        (draft := Path(scratch, "snapshot")).mkdir()
+        _write(draft, blocks)
         target = folder / str(revision)
         try:
             draft.rename(target)
@@ -44,14 +41,49 @@ def save(folder: Path, revision: int, blocks: Iterable[Block]) -> None:
 def load(folder: Path, revision: int) -> Block | None:
     """A saved snapshot, or None if it has gone. A damaged one is removed."""
     path = folder / str(revision)
-    try:
-        with (path / "keys.npz").open("rb") as file, np.load(file) as saved:
-            (ids, groups), width = saved["keys"], int(saved["width"])
-        if not len(ids):
-            return Block.joined([])
-        vectors = np.memmap(path / "vectors.f32", "<f4", "r", shape=(len(ids), width))
-        places = np.memmap(path / "places", PLACE, "r", shape=len(ids))
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
-        shutil.rmtree(path, ignore_errors=True)
-        return None
-    return Block(ids, groups, np.asarray(vectors), np.asarray(places))
+    if is_whole(path):
+        with suppress(FileNotFoundError):
+            if not (path / "ids").stat().st_size:
+                return Block.joined([])
+            parts = {
+                name: np.asarray(np.memmap(path / name, kind, "r")) for name, kind in _PARTS.items()
+            }
+            return Block(**parts | {"vectors": parts["vectors"].reshape(len(parts["ids"]), -1)})
+    shutil.rmtree(path, ignore_errors=True)
+    return None
+
+
+def is_whole(path: Path) -> bool:
+    with suppress(OSError):
+        return (path / _CHECKSUMS).read_bytes() == _checksums(path)
+    return False
+
+
+def stamp(folder: Path) -> object:
+    """A value that changes when the newest snapshot is replaced, removed or written to."""
+    revision = newest(folder)
+    with suppress(OSError):
+        files = [(folder / str(revision) / name).stat() for name in _PARTS]
+        return revision, [(file.st_ino, file.st_size, file.st_mtime_ns) for file in files]
+    return None
+
+
+def _write(draft: Path, blocks: Iterable[Block]) -> None:
+    with ExitStack() as stack:
+        files = {name: stack.enter_context((draft / name).open("wb")) for name in _PARTS}
+        for block in blocks:
+            for name, kind in _PARTS.items():
+                files[name].write(getattr(block, name).astype(kind, copy=False).tobytes())
+    (draft / _CHECKSUMS).write_bytes(_checksums(draft))
+
+
+def _checksums(path: Path) -> bytes:
+    return "".join(f"{_checksum(path / name):08x} {name}\n" for name in _PARTS).encode()
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(2**20):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum

@@ -134,9 +134,9 @@ class Method(ABC):
     def describe(self, pictures: Sequence[Picture]) -> Floats:
         """The features of N pictures: (N, D)."""
 
-    def describe_views(self, picture: Picture, sha256: str) -> Floats:
+    def describe_views(self, picture: Picture) -> Floats:
         """The features of a sampled picture's views: (V, D). Its hash seeds them."""
-        random = np.random.default_rng(int(sha256, 16))
+        random = np.random.default_rng(picture.lot)
         return self.describe([view(picture.trimmed(), random) for view in self.views])
 
     def obstacle(self) -> str | None:

@@ -78,5 +78,5 @@ def draw_sample(
 ) -> Sample:
     """What the method's spaces are fitted on, from images in memory."""
     rows = np.unique(hashes, return_index=True)[1][: method.sample_size]
-    views = [method.describe_views(load(row), hashes[row]) for row in rows[: method.viewed_size]]
+    views = [method.describe_views(load(row)) for row in rows[: method.viewed_size]]
     return Sample(features[rows], np.array(views))

@@ -74,6 +74,10 @@ class Tinted(Graph):
 
     def embedded(self, query: Query, calibration: Calibration) -> Query:
         embedded, looks = super().embedded(query, calibration), query.second_looks
+        if query.spans is not None:  # An enlarged look is blurred, as a poor picture is.
+            restored = self.space.restore(query.looks, calibration)
+            both = np.vstack([embedded.looks, restored])
+            return replace(embedded, looks=both, spans=np.tile(query.spans, 2))
         if looks is None or query.is_refined:
             return replace(embedded, second_looks=None)
         return replace(embedded, second_looks=lambda: self.space.restore(looks(), calibration))

@@ -37,18 +37,20 @@ def sampled(count: int) -> Integers:
     return np.random.RandomState(0).permutation(count)[:SAMPLED]
 
 
-def describe_views(method: Method, picture: Picture, sha256: str) -> Floats:
+def describe_views(method: Method, picture: Picture) -> Floats:
     """(n, V, D): the views of an image's viewed windows."""
     parts = [part for _, part in windows.windows(picture)]
-    random = np.random.default_rng(int(sha256, 16))
+    random = np.random.default_rng(picture.lot)
     viewed = [parts[n] for n in sampled(len(parts))[:VIEWED]]
     return np.array([[describe_part(v(part, random))[0] for v in method.views] for part in viewed])
 
 
-def describe_looks(picture: Picture, detailed: Picture) -> tuple[Floats, Sequence[float]]:
+def describe_looks(
+    picture: Picture, detailed: Picture | None = None
+) -> tuple[Floats, Sequence[float]]:
     """(L, D) features of a query, whole and at other scales, and for each the side in the file's
-    pixels of a window at that scale. `detailed` is the same picture, at the finest scale wanted."""
-    looks = list(windows.looks(detailed))
+    pixels of a window at that scale. A query of known scale is `detailed`, and gets more looks."""
+    looks = list(windows.looks(detailed or picture, stretched=bool(detailed)))
     features = [*Texture().describe([picture]), *(describe_part(look)[0] for _, look in looks)]
     return np.array(features), [picture.source.side, *(windows.SIDE * r for r, _ in looks)]
 

@@ -35,7 +35,7 @@ class Feature(models.Model):
     feature_set = models.ForeignKey(FeatureSet, models.CASCADE, related_name="features")
     image = models.ForeignKey(Image, models.CASCADE, related_name="features")
     lot = models.BigIntegerField()
-    """The start of the original's hash. The lowest lots make up the calibration's sample."""
+    """The start of the hash of its pixels. The lowest lots make up the calibration's sample."""
     blob = models.BinaryField()
     """Little-endian 32-bit floats, laid out as the set's recipe says."""
     views = models.BinaryField(null=True)

@@ -31,10 +31,6 @@ class Original(models.Model):
         return self.sha256
 
     @property
-    def lot(self) -> int:
-        return int(self.sha256[:15], 16)
-
-    @property
     def box(self) -> Box:
         return Box(0, 0, self.width, self.height)
 

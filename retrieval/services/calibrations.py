@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any, TypeVar
+from zipfile import BadZipFile
 
 import numpy as np
 from django.conf import settings
@@ -38,8 +39,8 @@ def stored_key(feature_set: FeatureSet) -> str | None:
 
 def in_use(feature_set: FeatureSet) -> Fitted:
     """The published calibration. A search that comes before the first one fits it."""
-    if row := Calibration.objects.filter(pk=feature_set.pk).first():
-        return _decode(row)
+    if stored := _stored(Calibration.objects.filter(pk=feature_set.pk)):
+        return stored
     fitted = up_to_date(feature_set)
     publish(feature_set, fitted, replace=False)
     return fitted
@@ -51,8 +52,8 @@ def up_to_date(feature_set: FeatureSet) -> Fitted:
     images = _lowest(feature_set.features.all(), method.sample_size)
     lenders = _lowest(feature_set.windows.all(), windows.SAMPLED_IMAGES)
     key = hashlib.sha256(repr([images, lenders]).encode()).hexdigest()[:32]
-    if row := Calibration.objects.filter(pk=feature_set.pk, key=key).first():
-        return _decode(row)
+    if stored := _stored(Calibration.objects.filter(pk=feature_set.pk, key=key)):
+        return stored
     rows = Feature.objects.filter(pk__in=images).select_related("image__original")
     sample = list(rows.order_by("lot"))
     if not sample:
@@ -80,26 +81,31 @@ def publish(feature_set: FeatureSet, fitted: Fitted, *, replace: bool = True) ->
             rows.create(feature_set=feature_set, key=fitted.key, blob=blob.getvalue())
 
 
-def _decode(row: Calibration) -> Fitted:
+def _stored(rows: QuerySet[Calibration]) -> Fitted | None:
+    """The calibration among some rows, if there is one. A damaged one is removed."""
     by_space: dict[str, dict[str, Any]] = defaultdict(dict)
-    with np.load(BytesIO(row.blob)) as arrays:
-        for name, array in arrays.items():
-            space, _, part = name.partition(".")
-            by_space[space][part] = array
-    return Fitted(row.key, dict(by_space))
+    for key, blob in rows.values_list("key", "blob"):
+        try:
+            with np.load(BytesIO(blob)) as arrays:
+                for name, array in arrays.items():
+                    space, _, part = name.partition(".")
+                    by_space[space][part] = array
+            return Fitted(key, dict(by_space))
+        except (BadZipFile, EOFError, ValueError):
+            rows.delete()
+    return None
 
 
 def _lowest(rows: QuerySet[Row], count: int) -> list[int]:
-    """The ids of the rows with the lowest lots, one an original. A redone row has a new id."""
+    """The ids of the rows with the lowest lots, one a picture. A redone row has a new id."""
     return [pk for _, pk in rows.values_list("lot").annotate(Min("pk")).order_by("lot")[:count]]
 
 
 def _views(method: base.Method, rows: list[Feature]) -> Floats:
     def describe(row: Feature) -> Floats:
-        original = row.image.original
         try:
             return method.describe_views(
-                originals.picture_of(original, ignore=row.image.mask), original.sha256
+                originals.picture_of(row.image.original, ignore=row.image.mask)
             )
         except UnreadableFileError:  # A lost file must not stop the whole collection's upkeep.
             return features.from_blobs([row.blob] * len(method.views))
@@ -115,7 +121,7 @@ def _window_sample(method: base.Method, ids: list[int]) -> base.Sample | None:
             picture = window_extraction.finest_picture(row.image)
         except UnreadableFileError:
             return np.empty(0, np.float32)
-        return windows.describe_views(method, picture, row.image.original.sha256)
+        return windows.describe_views(method, picture)
 
     rows = list(
         Windows.objects.filter(pk__in=ids).select_related("image__original").order_by("lot")

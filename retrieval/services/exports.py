@@ -1,6 +1,7 @@
 """Files for GIS programs, written in the background."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -47,9 +48,10 @@ def run_next() -> bool:
 def remove_old() -> None:
     storage, old = storages["derived"], timezone.now() - KEPT
     Export.objects.filter(created_at__lt=old).delete()
-    for name in storage.listdir("exports")[1] if storage.exists("exports") else []:
-        if storage.get_modified_time(f"exports/{name}") < old:
-            storage.delete(f"exports/{name}")
+    with suppress(FileNotFoundError):
+        for name in storage.listdir("exports")[1]:
+            if storage.get_modified_time(f"exports/{name}") < old:
+                storage.delete(f"exports/{name}")
 
 
 def _request(

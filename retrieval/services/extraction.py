@@ -22,6 +22,7 @@ class _Outcome:
     """By image id, what came of a batch."""
 
     features: dict[int, Floats] = field(default_factory=dict)
+    lots: dict[int, int] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
 
 
@@ -31,7 +32,11 @@ def extract_batch(sets: QuerySet[FeatureSet]) -> bool:
         if claimed:
             feature_set, held = claimed
             batch = list(held.select_related("image__original"))
-            _record(feature_set, held, batch, _process(feature_set, batch))
+            outcome = _process(feature_set, batch)
+            _record(feature_set, held, batch, outcome)
+            logger.info("%s: indexed %d images", feature_set.collection, len(outcome.features))
+            for image_id, error in outcome.errors.items():
+                logger.info("Image %s is set aside. %s", image_id, error)
     return bool(claimed)
 
 
@@ -45,6 +50,7 @@ def _process(feature_set: FeatureSet, batch: Sequence[Job]) -> _Outcome:
         except UnreadableFileError as error:
             outcome.errors[image.pk] = str(error)
             continue
+        outcome.lots[image.pk] = picture.lot
         if is_main or image.state != Image.State.READY:
             renditions.THUMBNAIL.save(image.original, image.mask, picture)
             image.measures = picture.measures
@@ -114,7 +120,7 @@ def _store_features(
         Feature(
             feature_set=feature_set,
             image=image,
-            lot=image.original.lot,
+            lot=outcome.lots[image.pk],
             blob=features.to_blob(outcome.features[image.pk]),
         )
         for image in images

@@ -5,7 +5,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import reduce
 from operator import or_
 
@@ -16,9 +15,9 @@ from django.utils import timezone
 from retrieval.errors import FolderUnavailableError, MethodUnavailableError
 from retrieval.methods import DEFAULT_METHOD, METHODS, get_method
 from retrieval.models import Collection, FeatureSet, Image, Job
-from retrieval.services import ledger, queue
+from retrieval.services import leases, ledger, queue
 
-PAUSE = timedelta(seconds=30)
+PAUSE = leases.TERM
 logger = logging.getLogger(__name__)
 
 

@@ -11,13 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from django.conf import settings
 
 from retrieval.index import Block, Index, snapshots
 from retrieval.methods import Searcher, get_method
 from retrieval.methods.base import Calibration, Space
 from retrieval.models import Change, Collection, FeatureSet
-from retrieval.services import calibrations, features
+from retrieval.services import calibrations, features, ledger
 from retrieval.services.calibrations import Fitted
 
 
@@ -57,7 +58,7 @@ class _Source:
 class _Loaded:
     source: _Source
     index: Index
-    snapshot: int
+    stamp: object
     revision: int
 
 
@@ -91,6 +92,27 @@ def save_snapshots(feature_set: FeatureSet, fitted: Fitted) -> None:
                 _Source(feature_set, space, fitted, table).save_snapshot()
 
 
+def fault(feature_set: FeatureSet) -> str | None:
+    """What is wrong with the set's indexes on this machine, in a sentence."""
+    saved = list((settings.INDEX_DIR / feature_set.key).glob("*/*/*/[0-9]*"))
+    if not all(snapshots.is_whole(path) or not path.exists() for path in saved):
+        return "An index file is damaged."
+    with ledger.locked(feature_set.collection_id) as feature_set.collection:
+        ids = set(feature_set.features.values_list("image", flat=True))
+    for ranking in {one.space: one for one in get_method(feature_set.method).rankings}.values():
+        index = searcher(feature_set, ranking.name).index
+        held = {*np.delete(index.base.ids, index.outdated).tolist(), *index.tail.ids.tolist()}
+        log = feature_set.collection.changes.filter(revision__gt=feature_set.collection.revision)
+        if (held ^ ids) - {pk for some in log.values_list("image_ids", flat=True) for pk in some}:
+            return "An index holds other images than the database does."
+    return None
+
+
+def rebuild(feature_set: FeatureSet) -> None:
+    shutil.rmtree(settings.INDEX_DIR / feature_set.key, ignore_errors=True)
+    save_snapshots(feature_set, calibrations.in_use(feature_set))
+
+
 def remove_others(feature_set: FeatureSet, fitted: Fitted) -> None:
     """Remove the snapshots of the set's earlier calibrations."""
     _remove_all_but((settings.INDEX_DIR / feature_set.key).glob("*"), {fitted.key})
@@ -116,7 +138,7 @@ def _can_embed(feature_set: FeatureSet, fitted: Fitted) -> bool:
 def _are_superseded(tables: list[_Loaded]) -> bool:
     source = tables[0].source
     recalibrated = calibrations.stored_key(source.feature_set) != source.fitted.key
-    return recalibrated or any(snapshots.newest(t.source.folder) != t.snapshot for t in tables)
+    return recalibrated or any(snapshots.stamp(t.source.folder) != t.stamp for t in tables)
 
 
 def _forget_removed() -> None:
@@ -127,7 +149,7 @@ def _forget_removed() -> None:
 
 def _from_snapshot(source: _Source) -> _Loaded:
     while True:
-        revision = snapshots.newest(source.folder)
+        stamp, revision = snapshots.stamp(source.folder), snapshots.newest(source.folder)
         if revision is None:
             # A recalibration may remove the folder while it is being written.
             with suppress(FileNotFoundError):
@@ -135,7 +157,7 @@ def _from_snapshot(source: _Source) -> _Loaded:
         elif revision > source.revision():  # The database was restored to an earlier day.
             shutil.rmtree(source.folder)
         elif (block := snapshots.load(source.folder, revision)) is not None:
-            return _Loaded(source, Index(block), revision, revision)
+            return _Loaded(source, Index(block), stamp, revision)
 
 
 def _caught_up(loaded: _Loaded, revision: int) -> _Loaded:

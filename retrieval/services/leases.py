@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from retrieval.models import Leased
 
-TERM = timedelta(seconds=30)
+TERM = timedelta(seconds=settings.LEASE_SECONDS)
 logger = logging.getLogger(__name__)
 Row = TypeVar("Row", bound=Leased)
 

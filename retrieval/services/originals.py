@@ -14,11 +14,12 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from retrieval.errors import FolderUnavailableError, TexsiteError, UnreadableFileError
 from retrieval.imaging import Picture, files, folders, read_header, read_picture
-from retrieval.models import Image, Original
+from retrieval.models import Example, Image, Original
 
 GRACE = timedelta(days=1)
 _CHUNK = 1024**2
@@ -94,6 +95,13 @@ def picture_of(original: Original, **options: Any) -> Picture:
     """`read_picture` of an original."""
     with open_original(original) as file:
         return read_picture(file, **options)
+
+
+def in_use() -> QuerySet[Original]:
+    """Those that an image, or a search's uploaded example, needs."""
+    uses = (Image.objects.all(), Example.objects.filter(uploaded=True))
+    images, examples = (Exists(rows.filter(original=OuterRef("pk"))) for rows in uses)
+    return Original.objects.filter(images | examples)
 
 
 def remove_unused() -> list[Original]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import tarfile
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -9,8 +10,11 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import storages
 from django.db.models import QuerySet
 from django.utils import timezone
+from filelock import FileLock
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import open_raster, read_band_count
@@ -67,7 +71,7 @@ def scene(preparation: Preparation) -> Scene:
     """The prepared scene. If its files have gone, it is prepared again."""
     folder = _folder(preparation.key)
     if preparation.state == Task.State.READY:
-        if (folder / "scene.json").exists():
+        if (folder / "scene.json").exists() or _fetched(folder):
             return _opened(folder)
         long_tasks.restart(Preparation.objects.filter(pk=preparation.pk))
         preparation.refresh_from_db()
@@ -89,7 +93,10 @@ def run_next() -> bool:
 def remove_unused() -> None:
     folders = list(settings.SCENE_DIR.glob("*"))
     old = timezone.now() - originals.GRACE
-    Preparation.objects.filter(partitions=None, created_at__lt=old).delete()
+    unused = Preparation.objects.filter(partitions=None, created_at__lt=old)
+    for key in unused.values_list("key", flat=True):
+        storages["derived"].delete(_packed_name(_folder(key)))
+    unused.delete()
     names = {_folder(key).name for key in Preparation.objects.values_list("key", flat=True)}
     for folder in folders:
         is_draft = folder.name.startswith("draft") and folder.stat().st_mtime > old.timestamp()
@@ -126,7 +133,34 @@ def _prepare(preparation: Preparation, progress: long_tasks.Progress) -> None:
         settled = Recipe(recipe.method, recipe.tile, rendering, raster.depth)
         (draft / "recipe.json").write_bytes(msgspec.json.encode(settled))
         shutil.rmtree(_folder(preparation.key), ignore_errors=True)
+        if settings.S3_BUCKET:  # The web server may not see this disk.
+            with Path(shutil.make_archive(str(draft), "tar", draft)).open("rb") as packed:
+                storages["derived"].save(_packed_name(_folder(preparation.key)), File(packed))
         draft.rename(_folder(preparation.key))
+
+
+def _packed_name(folder: Path) -> str:
+    return f"scenes/{folder.name}.tar"
+
+
+def _fetched(folder: Path) -> bool:
+    """Bring a scene that another machine prepared, if there is one."""
+    settings.SCENE_DIR.mkdir(exist_ok=True)
+    with (
+        suppress(FileNotFoundError),
+        FileLock(settings.DATA_DIR / "scenes.lock"),
+        TemporaryDirectory(dir=settings.SCENE_DIR, prefix="draft") as scratch,
+    ):
+        if not (folder / "scene.json").exists():
+            with (
+                storages["derived"].open(_packed_name(folder)) as file,
+                tarfile.open(fileobj=file) as tar,
+            ):
+                tar.extractall(Path(scratch, "scene"), filter="data")
+            shutil.rmtree(folder, ignore_errors=True)
+            Path(scratch, "scene").rename(folder)
+        return True
+    return False
 
 
 def _rehearse(prepared: Scene) -> None:

@@ -150,7 +150,7 @@ def _query(specimen: Specimen, options: Options, sources: Sequence[Source]) -> Q
         return Query(looks, inside=inside, spans=pixel_size * np.array(sides))
     # The vision model sees a crop well at any scale, and gives way only where windows are searched.
     if inside or (specimen.is_crop and type(method) is Texture):
-        looks, _ = windows.describe_looks(specimen.read(), specimen.read())
+        looks, _ = windows.describe_looks(specimen.read())
         return Query(looks, inside=inside, is_part=specimen.is_crop)
     return windows.describe_query(method, specimen.read())
 

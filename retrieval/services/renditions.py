@@ -24,12 +24,16 @@ class Rendition:
     side: int
     quality: int
 
+    @property
+    def folder(self) -> str:
+        return f"jpeg-{self.side}-{self.quality}"
+
     def file_name(self, original: Original, mask: Areas = ()) -> str:
         # A mask changes the contrast, though a rendition still shows all of the image.
         variant = (
             f"-{zlib.crc32(repr([[*map(float, a)] for a in mask]).encode()):x}" if mask else ""
         )
-        return f"jpeg-{self.side}-{self.quality}/{original.file_name}{variant}.jpg"
+        return f"{self.folder}/{original.file_name}{variant}.jpg"
 
     def save(self, original: Original, mask: Areas = (), picture: Picture | None = None) -> None:
         """`picture` spares decoding again, if it shows the whole image."""
@@ -41,8 +45,11 @@ class Rendition:
 
     def open(self, original: Original, mask: Areas = ()) -> IO[bytes]:
         storage, name = storages["derived"], self.file_name(original, mask)
-        if not storage.exists(name) or not storage.size(name):
-            self.save(original, mask)
+        with suppress(FileNotFoundError):
+            if (file := storage.open(name)).size:
+                return file
+            file.close()  # A power cut can leave an empty file.
+        self.save(original, mask)
         return storage.open(name)
 
 

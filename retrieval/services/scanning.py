@@ -1,6 +1,5 @@
 """One scan of a linked folder. Only new and changed files are read, and none is written."""
 
-import hashlib
 import os
 from collections import defaultdict
 from itertools import chain
@@ -11,7 +10,7 @@ from django.conf import settings
 
 from retrieval.errors import FolderUnavailableError, UnreadableFileError
 from retrieval.imaging import folders, read_header
-from retrieval.imaging.files import clean_name
+from retrieval.imaging.files import clean_name, sha256_of
 from retrieval.models import Image, LinkedFolder, Original, Tag
 from retrieval.services import feature_sets, images, intake, ledger, metadata, originals
 from retrieval.services.intake import Receipt, Refusal
@@ -129,9 +128,7 @@ class Scan:
                 with folders.open_unchanged(self.root, name, stamp) as file:
                     header, size = read_header(file), file.seek(0, os.SEEK_END)
                     originals.check_size(size)
-                    file.seek(0)
-                    sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-                    return Original(sha256=sha256, size=size, **header._asdict())
+                    return Original(sha256=sha256_of(file), size=size, **header._asdict())
         except UnreadableFileError as error:
             cause = str(error)
         except OSError as error:  # It may be readable next time, unchanged.

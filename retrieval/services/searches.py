@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
-from retrieval.imaging import Box, read_picture
+from retrieval.imaging import Box
 from retrieval.imaging.files import Entry, clean_name
 from retrieval.models import Collection, Example, Image, Search
 from retrieval.models.images import MAX_PATH_LENGTH
@@ -73,11 +73,10 @@ def example_of(image: Image, crop: Box | None = None) -> Example:
 
 
 def uploaded_example(entry: Entry, crop: Box | None = None) -> Example:
-    """Store a query's file, if it is an image that can be read."""
+    """Store a query's file, if it is an image."""
     name = clean_name(entry.name)[-MAX_PATH_LENGTH:]
     try:
         with originals.receive(entry) as arrival:
-            read_picture(arrival.content, side=8)
             [original] = originals.store([arrival])
     except UnreadableFileError as error:
         raise UnreadableFileError(f"{name}: {error}") from error

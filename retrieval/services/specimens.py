@@ -1,12 +1,13 @@
 """Decoding a search's examples, with the mask and the pixel size that each has."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from retrieval.errors import UnreadableFileError
 from retrieval.imaging import Box, Header, Picture, read_header, read_picture
+from retrieval.imaging.files import sha256_of
 from retrieval.imaging.masks import Areas
 from retrieval.models import Collection, Example, Image, Mask, Original
 from retrieval.services import originals
@@ -40,16 +41,20 @@ def inherited(
 def of_file(path: str, crop: Box | None, collections: Sequence[Collection]) -> Specimen:
     header = read_header(path)
     with Path(path).open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        sha256 = sha256_of(file)
     mask, pixel_size = inherited(sha256, header, collections)
     read = lru_cache(partial(read_picture, path, crop=crop, ignore=mask))
     return Specimen(read, bool(crop), pixel_size)
 
 
 def of_example(example: Example) -> Specimen:
-    return Specimen(
-        partial(picture_of, example, example.box), bool(example.crop), example.pixel_size
-    )
+    def read(**size: int) -> Picture:
+        try:
+            return picture_of(example, example.box, **size)
+        except UnreadableFileError as error:
+            raise UnreadableFileError(f"{example.name}: {error}") from error
+
+    return Specimen(read, bool(example.crop), example.pixel_size)
 
 
 def picture_of(subject: Image | Example, box: Box, side: int = 256) -> Picture:

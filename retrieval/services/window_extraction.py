@@ -57,6 +57,7 @@ def _record(feature_set: FeatureSet, held: QuerySet[Job], image: Image, describe
         feature_set.windows.filter(image=image).delete()
         if len(described):
             blobs = features.windows_to_blobs(described)
-            feature_set.windows.create(image=image, lot=image.original.lot, **blobs)
+            lot = feature_set.features.get(image=image).lot
+            feature_set.windows.create(image=image, lot=lot, **blobs)
         ledger.resize(feature_set.pk, by=0, changed=len(described))
         ledger.log_change(collection, [image.pk], feature_set.method)

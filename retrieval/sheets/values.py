@@ -17,6 +17,7 @@ Value = str | float
 """A date is text, as 2027-01-31."""
 
 BLANKS = {"", "-", "\u2013", "\u2014", "n/a", "#n/a", "na", "nan", "null", "none", "?"}
+_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _TIME = r"(?:[T ,]+\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_TIME}", re.ASCII)
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}", re.ASCII)
@@ -105,16 +106,17 @@ def _only_way(
 
 
 def _is_blank(cell: Cell) -> bool:
-    return isinstance(cell, str) and cell.lower() in BLANKS
+    return isinstance(cell, str) and (cell.lower() in BLANKS or bool(_ERROR.fullmatch(cell)))
 
 
 def _number(cell: Cell, decimal: str) -> float | None:
     if not isinstance(cell, str):
         return None if isinstance(cell, date) else float(cell)
-    group = "[" + ",."[decimal == ","] + " '\u2019\u00a0\u202f]"
+    group = "[" + ",."[decimal == ","] + " '\u2019]"
     # A leading zero, or more digits than a float holds, marks a code.
     whole = rf"(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}({group}\d{{3}}){{1,4}})"
-    text = cell.replace("\u2212", "-")
+    text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
+    text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)  # as accountants write it
     if not re.fullmatch(
         rf"[-+]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]\d{{1,3}})?", text, re.ASCII
     ):

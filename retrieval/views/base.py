@@ -1,5 +1,6 @@
 """What the views share."""
 
+import errno
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -7,6 +8,7 @@ import segno
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import BadRequest
+from django.db import DataError, OperationalError
 from django.forms import BaseForm
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
@@ -14,7 +16,7 @@ from django.utils.cache import patch_cache_control
 from django.utils.http import content_disposition_header
 from django_htmx.middleware import HtmxDetails
 
-from retrieval.errors import InvalidRequestError, TexsiteError
+from retrieval.errors import DiskFullError, InvalidRequestError, TexsiteError
 from retrieval.imaging import Box
 from retrieval.models import Example, Image
 from retrieval.services import originals, specimens
@@ -30,6 +32,16 @@ class Request(HttpRequest):
 
     user: User
     htmx: HtmxDetails
+
+
+def explained(error: Exception) -> Exception:
+    """A domain error in place of one from the disk or the database, where people can act on it."""
+    is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    if is_full or (isinstance(error, OperationalError) and "disk is full" in str(error)):
+        return DiskFullError("The server's disk is full, so this was not saved. Try again later.")
+    if isinstance(error, DataError):
+        return InvalidRequestError("A value is too long, or holds a character that cannot be kept.")
+    return error
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:

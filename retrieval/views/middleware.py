@@ -1,3 +1,5 @@
+import logging
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,13 +13,30 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval.errors import TexsiteError
+from retrieval.views.base import explained
 
+logger = logging.getLogger(__name__)
 POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'; "
     # The one rule that OpenSeadragon adds to a page.
     "style-src 'self' 'sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE='"
 )
+
+
+def log_requests(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+    def logged(request: HttpRequest) -> HttpResponse:
+        start, response = time.perf_counter(), respond(request)
+        # The route, not the path: that may hold the token of a shared page or an invitation.
+        route = request.resolver_match.route if request.resolver_match else "(unknown)"
+        if logger.isEnabledFor(logging.INFO) and route != "health/":
+            taken, user = 1000 * (time.perf_counter() - start), getattr(request, "user", "-")
+            logger.info(
+                "%s /%s %s %.0f ms %s", request.method, route, response.status_code, taken, user
+            )
+        return response
+
+    return logged
 
 
 class PolicyMiddleware(MiddlewareMixin):
@@ -45,6 +64,7 @@ class DomainErrorMiddleware(MiddlewareMixin):
     """Shows a domain error's sentence, on the page that the person came from where possible."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        error = explained(error)
         if not isinstance(error, TexsiteError):
             return None
         if not request.accepts("text/html"):

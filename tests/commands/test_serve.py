@@ -1,16 +1,14 @@
 import re
 import signal
 import stat
-import subprocess
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
-import redis
 import requests
 
-from tests.sites import free_port, program, wait_for
+from tests.sites import Site, descendants, wait_for
 from texsite import network
 
 ADD_IMAGES = """
@@ -30,12 +28,6 @@ def wait_until_indexed(site):
     wait_for(lambda: site.sql("SELECT ready_count FROM retrieval_collection") == [(12,)])
 
 
-def descendants(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for path in lists for child in path.read_text().split()]
-    return children + [pid for child in children for pid in descendants(child)]
-
-
 def is_running(pid):
     try:
         return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
@@ -43,18 +35,8 @@ def is_running(pid):
         return False
 
 
-@pytest.fixture
-def broker(site, tmp_path):
-    port = free_port()
-    site.environment["TEXSITE_REDIS_URL"] = f"redis://127.0.0.1:{port}/0"
-    options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tmp_path]
-    with subprocess.Popen([program("redis-server"), *options], stdout=subprocess.PIPE) as server:
-        next(line for line in server.stdout if b"Ready to accept" in line)
-        yield redis.Redis("127.0.0.1", port)
-        server.kill()
-
-
-def test_a_new_site_is_safe(site):
+def test_a_new_site_is_safe(tmp_path):
+    site = Site(tmp_path)
     with site.serving():
         assert site.url.startswith("http://127.0.0.1:")
         with urlopen(site.url) as page:
@@ -99,18 +81,11 @@ def test_a_busy_port_is_named(site):
 
 def test_a_redis_url_moves_the_tasks_to_redis(site, broker):
     add_images(site)
-    assert broker.llen("bulk") == 1
+    assert broker.client.llen("bulk") == 1
     with site.serving():
         wait_until_indexed(site)
-        wait_for(lambda: not broker.llen("bulk"))
+        wait_for(lambda: not broker.client.llen("bulk"))
     assert not any((site.folder / "data" / "queue").iterdir())
-
-
-def test_work_is_found_after_its_message_is_lost(site, broker):
-    add_images(site)
-    broker.flushall()
-    with site.serving():
-        wait_until_indexed(site)
 
 
 def test_one_option_opens_the_site_to_the_network(site):

@@ -40,7 +40,7 @@ def test_a_new_snapshot_replaces_the_old(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["10"]
 
 
-@pytest.mark.parametrize("name", ["vectors.f32", "keys.npz"])
+@pytest.mark.parametrize("name", ["vectors", "ids", "checksums"])
 def test_a_truncated_snapshot_is_discarded(tmp_path, name):
     snapshots.save(tmp_path, 1, [block({1: (1, 5), 2: (2, 6)})])
     path = tmp_path / "1" / name

@@ -40,7 +40,7 @@ def search(method):
 @pytest.mark.parametrize("copy", COPIES)
 def test_a_copy_ranks_above_other_cuts_of_its_surface(search, copy):
     for place, data in list(enumerate(FILES.values()))[::4]:
-        ids, scores, unmatched = search(
+        ids, scores, _, unmatched = search(
             Picture(np.asarray(COPIES[copy](Image.open(BytesIO(data)))))
         )
         assert (ids[0], unmatched) == (place, False)

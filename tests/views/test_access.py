@@ -38,12 +38,12 @@ ADMIN = {"admin"}
 
 # Who is let in, and what each route's id names.
 RULES = [
-    (ANYONE, None, "sign-in welcome join reset api-schema api-reference"),
+    (ANYONE, None, "health sign-in welcome join reset api-schema api-reference"),
     (set(), None, "api-unknown"),
     (SIGNED_IN, None, "home sign-out account issue-token searches shares"),
     (SIGNED_IN, None, "api-me api-collections api-tags api-searches api-partitions"),
     (SIGNED_IN, None, "api-class-sets api-shares"),
-    (ADMIN, None, "demo new-collection people invite new-team"),
+    (ADMIN, None, "status demo new-collection people invite new-team"),
     (ADMIN, "stranger", "reset-link set-standing"),
     (ADMIN, "invitation", "withdraw"),
     (ADMIN, "team", "save-team delete-team"),

@@ -25,6 +25,7 @@ class Command(TexsiteCommand):
         parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000")
         parser.add_argument("--network", action="store_true", help="open it to the office network")
+        parser.add_argument("--no-worker", action="store_true", help="for workers that run apart")
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         from waitress.server import create_server
@@ -38,15 +39,16 @@ class Command(TexsiteCommand):
         if host in _EVERY_ADDRESS:
             settings.SITE_URL = address
         tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # where waitress buffers uploads
-        server = create_server(application, sockets=[listener], threads=8)
+        server = create_server(application, sockets=[listener], threads=8, **_proxy_options())
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
-        worker = SupervisedWorker()
+        worker = None if options["no_worker"] else SupervisedWorker()
         try:
             self._announce(address, options["network"])
             server.run()  # returns on Ctrl-C
         finally:
-            worker.stop()
+            if worker:
+                worker.stop()
 
     def _announce(self, address: str, for_phones: bool) -> None:
         self.stdout.write(f"Texsite is running at {address}/ with its data in {settings.DATA_DIR}")
@@ -58,6 +60,13 @@ class Command(TexsiteCommand):
             self.stdout.write(f"\nCreate the first admin with this one-time link:\n\n  {link}\n")
         self.stdout.write("\nPress Ctrl-C to stop.")
         self.stdout.flush()
+
+
+def _proxy_options() -> dict[str, Any]:
+    """Behind a TLS proxy, its last X-Forwarded-For entry says who is calling."""
+    if not settings.IS_HTTPS:
+        return {}
+    return {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
 
 
 def _names(host: str) -> list[str]:

@@ -19,10 +19,16 @@ class Command(TexsiteCommand):
         parser.add_argument(
             "--until-input-closes", action="store_true", help="stop when standard input ends"
         )
+        parser.add_argument("--once", action="store_true", help="do what is owed, and stop")
 
     def handle(self, *args: Any, until_input_closes: bool, **options: Any) -> None:
         from texsite.celery import app
 
+        if options["once"]:
+            from retrieval import tasks
+
+            tasks.work_off()
+            return
         warnings.filterwarnings("ignore", message="You're running the worker with superuser")
         if until_input_closes:
             threading.Thread(target=_stop_with_input, daemon=True).start()

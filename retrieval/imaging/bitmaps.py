@@ -1,0 +1,104 @@
+"""Decoding a box of an image that Pillow has opened, in little more memory than Pillow needs."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image
+
+from retrieval.errors import UnreadableFileError
+from retrieval.imaging.colour import Converter, display_range, to_bytes
+from retrieval.imaging.masks import Areas, counted
+from retrieval.imaging.opening import damage_explained
+from retrieval.imaging.orientation import Orientation
+from retrieval.imaging.picture import Box
+
+_STRIP = 8_000_000
+_SAMPLED_SIDE = 1000
+
+
+def orientation_of(image: Image.Image) -> Orientation:
+    if image.format == "TIFF":  # Pillow turns a TIFF by itself.
+        return Orientation()
+    # The base class's getexif reads the header alone; the PNG plugin's decodes the whole image.
+    with damage_explained():
+        return Orientation(Image.Image.getexif(image).get(ExifTags.Base.Orientation))
+
+
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    return orientation_of(image).size(*image.size)
+
+
+def decode(image: Image.Image, box: Box, scale: float, ignore: Areas = ()) -> Image.Image:
+    """The box, upright and in sRGB, at no less than `scale` times its size."""
+    orientation, (width, height) = orientation_of(image), upright_size(image)
+    with damage_explained():
+        drafted = image.draft(None, tuple(math.ceil(side * scale) for side in image.size))  # type: ignore[arg-type]
+        shrunk = max(width, height) / max(drafted[1][2:]) if drafted else 1
+        part = _shrunk(orientation.stored(box, width, height), shrunk, image.size)
+        if _has_deep_colour(image):
+            image = _from_deep_colour(image, orientation, ignore)
+        image.load()
+        convert = Converter(image, lambda: _sample(image, orientation, ignore))
+        reduction = int(1 / (3 * scale * shrunk)) if part.width * part.height > _STRIP else 1
+        return orientation.upright(_converted(image, part, convert, max(reduction, 1)))
+
+
+def _shrunk(box: Box, factor: float, size: tuple[int, int]) -> Box:
+    """The whole pixels that lie inside a box, in an image that was decoded at a reduced size."""
+    x, y = (
+        min(math.ceil(start / factor), side - 1) for start, side in zip(box[:2], size, strict=True)
+    )
+    right, bottom = int((box.x + box.width) / factor), int((box.y + box.height) / factor)
+    return Box(x, y, max(right - x, 1), max(bottom - y, 1))
+
+
+def _converted(image: Image.Image, box: Box, convert: Converter, reduction: int) -> Image.Image:
+    """A box in sRGB and reduced, strip by strip, so that there is never a second full-size copy."""
+    rows, strips = reduction * max(1, _STRIP // (box.width * reduction)), []
+    for top in range(box.y, box.y + box.height, rows):
+        corners = box.x, top, box.x + box.width, min(top + rows, box.y + box.height)
+        strip = convert(image if corners == (0, 0, *image.size) else image.crop(corners))
+        strips.append(strip.reduce(reduction) if reduction > 1 else strip)
+    if len(strips) == 1:
+        return strips[0]
+    joined = Image.new(strips[0].mode, (strips[0].width, sum(strip.height for strip in strips)))
+    for number in reversed(range(len(strips))):
+        joined.paste(strips.pop(), (0, number * rows // reduction))
+    return joined
+
+
+def _sample(image: Image.Image, orientation: Orientation, ignore: Areas) -> Any:
+    """Some of a one-band image's values, from outside the areas to ignore."""
+    size = min(image.width, _SAMPLED_SIDE), min(image.height, _SAMPLED_SIDE)
+    values = np.asarray(orientation.upright(image.resize(size, Image.Resampling.NEAREST)))
+    return values[counted(ignore, values.shape)]
+
+
+def _has_deep_colour(image: Any) -> bool:
+    """Pillow keeps only the top 8 bits of these, in which 12-bit data is nearly black."""
+    if image.format == "PNG":
+        return str(image.tile[0].args) in ("RGB;16B", "RGBA;16B", "LA;16B")
+    return (
+        image.format == "PPM"
+        and image.mode == "RGB"
+        and image.tile[0].codec_name == "ppm"
+        and image.tile[0].args[-1] > 255
+    )
+
+
+def _from_deep_colour(image: Any, orientation: Orientation, ignore: Areas) -> Image.Image:
+    image.fp.seek(0)
+    samples = cv2.imdecode(np.frombuffer(image.fp.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if samples is None:
+        raise UnreadableFileError("The image is damaged or cut short.")
+    blue, green, red, *alpha = cv2.split(samples)
+    del samples
+    colours = red, green, blue
+    some = np.array([_sample(Image.fromarray(p), orientation, ignore) for p in (*colours, *alpha)])
+    ranges = display_range(some[:3, some[3] > 32767] if alpha else some)
+    planes = [to_bytes(plane, *ends) for plane, ends in zip(colours, ranges, strict=True)]
+    flat = Image.fromarray(cv2.merge(planes + [to_bytes(plane, 0, 65535) for plane in alpha]))
+    flat.info["icc_profile"] = image.info.get("icc_profile")
+    return flat

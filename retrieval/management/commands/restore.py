@@ -1,0 +1,18 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from retrieval.management.base import TexsiteCommand, progress_bar
+from retrieval.services import backups
+
+
+class Command(TexsiteCommand):
+    help = "Fill a new, empty site from a backup."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", type=Path)
+
+    def handle(self, *args: Any, folder: Path, **options: Any) -> None:
+        with progress_bar("Copying", " files") as show:
+            backups.restore(folder, show)
+        self.stdout.write("The site has been restored.")
