@@ -60,7 +60,7 @@ def info_bars(folder: Path) -> list[object]:
             site.run("ingest", site.folder / "collection", "--collection", "set")
             figures.append(mean_precision(site, labels)[0])
             if barred:
-                site.start("shell", "--no-imports", "-c", _MASK.format(side)).communicate()
+                site.python(_MASK.format(side))
                 site.run("ingest", site.folder / "collection", "--collection", "set")
                 figures.append(mean_precision(site, labels)[0])
     return [folder.name, *figures]

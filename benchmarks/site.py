@@ -3,11 +3,12 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import which
 from tempfile import TemporaryDirectory
@@ -19,9 +20,21 @@ from playwright.sync_api import Page, sync_playwright
 @dataclass(frozen=True)
 class Site:
     folder: Path
+    settings: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def database(self) -> Path:
+        return self.folder / "data/texsite.sqlite3"
+
+    def sql(self, query: str) -> list[Any]:
+        with closing(sqlite3.connect(self.database, timeout=30)) as database:
+            return database.execute(query).fetchall()
+
+    def python(self, code: str) -> str:
+        return self.start("shell", "--no-imports", "-c", code).communicate()[0]
 
     def start(self, *arguments: object) -> "subprocess.Popen[str]":
-        environment = os.environ | {"TEXSITE_DATA_DIR": str(self.folder / "data")}
+        environment = os.environ | self.settings | {"TEXSITE_DATA_DIR": str(self.folder / "data")}
         command = [sys.executable, "-m", "texsite", *map(str, arguments)]
         return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
 
@@ -34,9 +47,9 @@ class Site:
 
 
 @contextmanager
-def new_site() -> Iterator[Site]:
+def new_site(**settings: str) -> Iterator[Site]:
     with TemporaryDirectory() as folder:
-        yield Site(Path(folder))
+        yield Site(Path(folder), settings)
 
 
 @contextmanager
@@ -47,8 +60,8 @@ def signed_in(site: Site) -> Iterator[tuple[Page, str, int]]:
             link = next(line.strip() for line in server.stdout or [] if "/welcome/" in line)
             page = playwright.chromium.launch(executable_path=which("chromium")).new_page()
             page.goto(link)
-            for field, text in (("username", "admin"), ("password1", link), ("password2", link)):
-                page.fill(f"[name={field}]", text[-20:])
+            for name, text in (("username", "admin"), ("password1", link), ("password2", link)):
+                page.fill(f"[name={name}]", text[-20:])
             page.get_by_role("button").click()
             page.get_by_role("link", name="New collection").wait_for()
             yield page, re.sub("welcome/.*", "", link), server.pid

@@ -153,6 +153,11 @@ def revocable_shares(user: User) -> QuerySet[Share]:
     return Share.objects.filter(Q(owner=user) | Q(managed, team=None))
 
 
+def may_know_address(user: User, share: Share) -> bool:
+    """A manager of only some of a link's collections can revoke it, but not open it."""
+    return share.owner_id == user.pk or share.team_id is not None or has_access_to(user, share)
+
+
 def has_access_to(visitor: Visitor, share: Share) -> bool:
     """Whether a visitor could see a page's pictures without the share."""
     return not share.collections.exclude(pk__in=collections(visitor)).exists()

@@ -1,9 +1,10 @@
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import admin
 from django.contrib.auth import admin as _registers_users  # noqa: F401
 from django.contrib.auth.models import Group
+from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
@@ -21,11 +22,23 @@ admin.site.index_title = "Manage the site"
 _THUMBNAIL = '<img src="{}" alt="" width="48" height="48" class="thumbnail" loading="lazy"> '
 
 
+class _ByKeys(Paginator):  # type: ignore[type-arg]
+    """Skips to a late page along the ids alone, and loads only that page's rows."""
+
+    def page(self, number: int | str) -> Any:
+        rows, number = cast(QuerySet[Any], self.object_list), self.validate_number(number)
+        ids = rows.values_list("pk", flat=True)[(number - 1) * self.per_page :][: self.per_page]
+        return Page(rows.filter(pk__in=list(ids)), number, self)
+
+
 class _LibraryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     """Changes go through the services, which keep counts, logs and indexes in step."""
 
     actions = ["extract_again", "retry_failed"]
     show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    paginator = _ByKeys
+    list_per_page = 50
 
     def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         """All staff manage the library, here as on the site's own pages."""

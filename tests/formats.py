@@ -30,12 +30,12 @@ def _with_opencv(ending, levels):
 SAVED = {
     "progressive JPEG": encode(PICTURE, "JPEG", progressive=True, quality=95),
     "CMYK JPEG": encode(PICTURE.convert("CMYK"), "JPEG", quality=95),
-    "MPO": encode(PICTURE, "MPO", save_all=True, append_images=[_OTHER], quality=95),
+    "MPO": encode(PICTURE, "MPO", save_all=True, append_images=[_OTHER.copy()], quality=95),
     "16-bit PNG": _with_opencv(".png", RGB * 257.0),
     "12-in-16-bit PNG": _with_opencv(".png", RGB * 16.0),
     "12-in-16-bit PPM": _with_opencv(".ppm", RGB * 16.0),
     "BigTIFF": tiff(RGB * 1.0, bigtiff=True),
-    "multi-page TIFF": encode(PICTURE, "TIFF", save_all=True, append_images=[_OTHER]),
+    "multi-page TIFF": encode(PICTURE, "TIFF", save_all=True, append_images=[_OTHER.copy()]),
     "Lab TIFF": encode(_TO_LAB.apply(PICTURE), "TIFF", icc_profile=None),
     "five-band TIFF": tiff(
         np.dstack([RGB * 16.0, RGB[..., :2]]),

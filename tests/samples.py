@@ -53,7 +53,7 @@ def encode(image, format="PNG", **options):
     if isinstance(image, np.ndarray):
         image = Image.fromarray(image.round().astype(np.uint8))
     file = BytesIO()
-    image.save(file, format, **options)
+    image.copy().save(file, format, **options)
     return file.getvalue()
 
 

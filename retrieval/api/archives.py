@@ -54,7 +54,11 @@ class SheetShape(Serializer):
 
 
 class Acceptance(Serializer):
-    pixel_size = serializers.CharField(required=False, help_text="The column that gives it.")
+    pixel_size = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        help_text="The column that gives it. By default, as before, or by its heading.",
+    )
     unit = serializers.ChoiceField(list(scale.UNITS), required=False)
 
 

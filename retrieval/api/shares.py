@@ -38,12 +38,14 @@ class ShareShape(serializers.ModelSerializer[Share]):
     class Meta:
         model = Share
         fields = (
-            *("id", "url", "owner", "team", "title", "note", "shown", "allows_originals"),
+            *("id", "url", "owner", "team", "title", "shown", "allows_originals"),
             *("has_password", "expires_at", "created_at"),
         )
 
-    def get_url(self, share: Share) -> str:
-        return public_url(self.context["request"], share.get_absolute_url())
+    def get_url(self, share: Share) -> str | None:
+        request = self.context["request"]
+        is_known = access.may_know_address(request.user, share)
+        return public_url(request, share.get_absolute_url()) if is_known else None
 
     def get_has_password(self, share: Share) -> bool:
         return bool(share.password)

@@ -18,6 +18,10 @@ Source = str | Path | IO[bytes]
 MAX_PIXELS = 500_000_000
 # Pillow would otherwise also open EPS, by running Ghostscript on it.
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "GIF", "BMP", "JPEG2000", "PPM")
+NOT_AN_IMAGE = (
+    "This is not an image that Texsite reads "
+    "(JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF, BMP, JPEG 2000 or PNM)."
+)
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _GEOGRAPHIC_TAGS = {33550, 34264, 34735, 42113}  # pixel scale, transform, CRS keys, no-data
 _LARGE = 100_000_000
@@ -57,10 +61,7 @@ def damage_explained() -> Iterator[None]:
     except (TexsiteError, MemoryError):
         raise
     except UnidentifiedImageError as error:
-        raise UnreadableFileError(
-            "This is not an image that Texsite reads "
-            "(JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF, BMP, JPEG 2000 or PNM)."
-        ) from error
+        raise UnreadableFileError(NOT_AN_IMAGE) from error
     except Image.DecompressionBombError as error:
         raise UnreadableFileError(
             f"The image is larger than the limit of {MAX_PIXELS // 10**6} megapixels."

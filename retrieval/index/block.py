@@ -1,13 +1,14 @@
 """Rows of an index."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.index.codes import Coarse
 from retrieval.texture.arrays import Floats, Integers, Mask
 
 PLACE = np.dtype([("box", "<i4", 4), ("span", "<f4"), ("grain", "<f4")])
@@ -28,6 +29,8 @@ class Block:
     """Rows of one group are copies or parts of one picture, and a search returns only one."""
     vectors: Floats
     places: Places
+    coarse: Coarse | None = None
+    """A large snapshot's codes."""
 
     @classmethod
     def of(
@@ -43,14 +46,23 @@ class Block:
         filled = [block for block in blocks if len(block)]
         if not filled:
             return cls.of(np.empty((0, 0), np.float32))
-        return cls(*(np.concatenate([getattr(b, f.name) for b in filled]) for f in fields(cls)))
+        if len(filled) == 1:
+            return filled[0]
+        parts = zip(*((b.ids, b.groups, b.vectors, b.places) for b in filled), strict=True)
+        ids, groups, vectors, where = map(np.concatenate, parts)
+        return cls(ids, groups, vectors, where)
 
     @cached_property
     def has_spans(self) -> bool:
         return bool(np.isfinite(self.places["span"]).any())
 
+    @cached_property
+    def highest_id(self) -> int:
+        return int(self.ids.max(initial=-1))
+
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, rows: Integers | Mask | slice) -> Self:
-        return type(self)(self.ids[rows], self.groups[rows], self.vectors[rows], self.places[rows])
+        vectors = self.coarse.vectors(rows) if self.coarse else self.vectors[rows]
+        return type(self)(self.ids[rows], self.groups[rows], vectors, self.places[rows])

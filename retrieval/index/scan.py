@@ -1,4 +1,4 @@
-"""Exact search over a large, fixed block and the changes made since."""
+"""Search over a large, fixed block and the changes made since."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from retrieval.texture.arrays import Floats, Integers, Mask
 
 Scorer = Callable[[Block], Floats]
 Filter = Callable[[Block], Mask]
+_LOWEST = np.finfo(np.float32).min
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,27 +28,39 @@ class Index:
 
     def updated(self, changed: Sequence[int], current: Block) -> Self:
         """This index without the `changed` ids, and with the `current` rows in their place."""
-        outdated = np.union1d(self.outdated, np.flatnonzero(np.isin(self.base.ids, changed)))
-        kept = self.tail[~np.isin(self.tail.ids, changed)]
+        outdated = self.outdated
+        if older := [pk for pk in changed if pk <= self.base.highest_id]:
+            outdated = np.union1d(outdated, np.flatnonzero(np.isin(self.base.ids, older)))
+        stale = np.isin(self.tail.ids, changed)
+        kept = self.tail[~stale] if stale.any() else self.tail
         return type(self)(self.base, outdated, Block.joined([kept, current]))
 
     def nearest(
-        self, score: Scorer, count: int, allowed: Filter | None = None
+        self, score: Scorer, count: int, allowed: Filter | None = None, rough: Scorer | None = None
     ) -> tuple[Block, Floats]:
-        """The `count` best rows, one a group, and their scores. Ties go to the lower id."""
-        return merged(list(self._scans(score, count, allowed)), count)
+        """The `count` best rows, one a group, and their scores. Ties go to the lower id.
+
+        Where a block has codes, a `rough` score picks somewhat more rows, to score exactly.
+        """
+        return merged(list(self._scans(score, count, allowed, rough)), count)
 
     def _scans(
-        self, score: Scorer, count: int, allowed: Filter | None
+        self, score: Scorer, count: int, allowed: Filter | None, rough: Scorer | None
     ) -> Iterator[tuple[Block, Floats]]:
         for block, skipped in ((self.base, self.outdated), (self.tail, self.outdated[:0])):
-            if len(block):
-                scores = score(block)
-                scores[skipped] = -np.inf
-                if allowed:
-                    scores[~allowed(block)] = -np.inf
+            if not len(block):
+                continue
+            first_pass = rough if rough and block.coarse else score
+            scores = first_pass(block)
+            scores[skipped] = -np.inf
+            if allowed:
+                np.putmask(scores, ~allowed(block), -np.inf)
+            if first_pass is score:
                 best = _best_of_each_group(block, scores, count)
                 yield block[best], scores[best]
+            else:
+                likely = block[np.sort(_best_of_each_group(block, scores, count * 5 // 4 + 100))]
+                yield likely, score(likely)
 
 
 def merged(found: Sequence[tuple[Block, Floats]], count: int) -> tuple[Block, Floats]:
@@ -59,12 +72,14 @@ def merged(found: Sequence[tuple[Block, Floats]], count: int) -> tuple[Block, Fl
 
 
 def _best_of_each_group(block: Block, scores: Floats, count: int) -> Integers:
-    wanted, lowest = count, np.finfo("f4").min
+    # A sample says how high the cut can be. If too few groups pass it, it is lowered.
+    step = max(1, len(scores) // 30_000)
+    sample, wanted = scores[::step], count // step + (count // (2 * step) + 4) * (step > 1)
     while True:
-        cut = np.partition(scores, -wanted)[-wanted] if wanted < len(block) else lowest
-        rows = np.flatnonzero(scores >= max(cut, lowest))
+        cut = np.partition(sample, -wanted)[-wanted] if wanted < len(sample) else _LOWEST
+        rows = np.flatnonzero(scores >= max(cut, _LOWEST))
         ranked = rows[np.lexsort((block.ids[rows], -scores[rows]))]
         _, firsts = np.unique(block.groups[ranked], return_index=True)
-        if len(firsts) >= count or cut <= lowest:
+        if len(firsts) >= count or cut <= _LOWEST:
             return ranked[np.sort(firsts)][:count]
         wanted *= 4

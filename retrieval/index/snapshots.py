@@ -2,17 +2,25 @@
 
 import shutil
 import tempfile
+import threading
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from retrieval.index import codes
 from retrieval.index.block import PLACE, Block
+from retrieval.texture.arrays import Floats
 
+FEWEST_CODED = 20_000
+"""A smaller block is scanned exactly, which is as quick."""
+LARGEST_CHECKED_FIRST = 200 * 1024**2
+"""The checksums of larger vectors are checked while they are already in use."""
 _PARTS: dict[str, Any] = {"ids": "<i8", "groups": "<i8", "vectors": "<f4", "places": PLACE}
+_FILES = (*_PARTS, "codes")
 _CHECKSUMS = "checksums"
 
 
@@ -21,12 +29,15 @@ def newest(folder: Path) -> int | None:
     return max((int(path.name) for path in folder.glob("[0-9]*")), default=None)
 
 
-def save(folder: Path, revision: int, blocks: Iterable[Block]) -> None:
-    """Publish the blocks as one snapshot, by rename, and remove the older ones."""
+def save(folder: Path, revision: int, blocks: Iterable[Block], *, coded: bool = False) -> None:
+    """Publish the blocks as one snapshot, by rename, and remove the older ones.
+
+    Only vectors whose values lie from -1 to 1 can be `coded`.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix="draft") as scratch:
         (draft := Path(scratch, "snapshot")).mkdir()
-        _write(draft, blocks)
+        _write(draft, blocks, coded)
         target = folder / str(revision)
         try:
             draft.rename(target)
@@ -41,14 +52,12 @@ def save(folder: Path, revision: int, blocks: Iterable[Block]) -> None:
 def load(folder: Path, revision: int) -> Block | None:
     """A saved snapshot, or None if it has gone. A damaged one is removed."""
     path = folder / str(revision)
-    if is_whole(path):
-        with suppress(FileNotFoundError):
-            if not (path / "ids").stat().st_size:
-                return Block.joined([])
-            parts = {
-                name: np.asarray(np.memmap(path / name, kind, "r")) for name, kind in _PARTS.items()
-            }
-            return Block(**parts | {"vectors": parts["vectors"].reshape(len(parts["ids"]), -1)})
+    with suppress(OSError, ValueError):
+        if (path / "vectors").stat().st_size > LARGEST_CHECKED_FIRST:
+            threading.Thread(target=_kept_if_whole, args=[path], daemon=True).start()
+            return _mapped(path)
+        if _kept_if_whole(path):
+            return _mapped(path)
     shutil.rmtree(path, ignore_errors=True)
     return None
 
@@ -63,27 +72,54 @@ def stamp(folder: Path) -> object:
     """A value that changes when the newest snapshot is replaced, removed or written to."""
     revision = newest(folder)
     with suppress(OSError):
-        files = [(folder / str(revision) / name).stat() for name in _PARTS]
+        files = [(folder / str(revision) / name).stat() for name in _FILES]
         return revision, [(file.st_ino, file.st_size, file.st_mtime_ns) for file in files]
     return None
 
 
-def _write(draft: Path, blocks: Iterable[Block]) -> None:
-    with ExitStack() as stack:
-        files = {name: stack.enter_context((draft / name).open("wb")) for name in _PARTS}
+def _kept_if_whole(path: Path) -> bool:
+    if not (whole := is_whole(path)):
+        shutil.rmtree(path, ignore_errors=True)
+    return whole
+
+
+def _mapped(path: Path) -> Block:
+    if not (count := (path / "ids").stat().st_size // 8):
+        return Block.joined([])
+    ids, groups, places = (
+        np.asarray(np.memmap(path / name, _PARTS[name], "r", shape=count))
+        for name in ("ids", "groups", "places")
+    )
+    vectors = np.asarray(np.memmap(path / "vectors", _PARTS["vectors"], "r")).reshape(count, -1)
+    coarse = None
+    if count >= FEWEST_CODED and (path / "codes").stat().st_size:
+        shape = -(-count // codes.RUN), vectors.shape[1], codes.RUN
+        coded = np.asarray(np.memmap(path / "codes", np.int8, "r", shape=shape))
+        coarse = codes.Coarse(coded, (path / "vectors").open("rb"))
+    return Block(ids, groups, vectors, places, coarse)
+
+
+def _write(draft: Path, blocks: Iterable[Block], coded: bool) -> None:
+    def written() -> Iterator[Floats]:
         for block in blocks:
             for name, kind in _PARTS.items():
                 files[name].write(getattr(block, name).astype(kind, copy=False).tobytes())
+            if coded:
+                yield block.vectors
+
+    with ExitStack() as stack:
+        files = {name: stack.enter_context((draft / name).open("wb")) for name in _FILES}
+        files["codes"].writelines(runs.tobytes() for runs in codes.encoded(written()))
     (draft / _CHECKSUMS).write_bytes(_checksums(draft))
 
 
 def _checksums(path: Path) -> bytes:
-    return "".join(f"{_checksum(path / name):08x} {name}\n" for name in _PARTS).encode()
+    return "".join(f"{_checksum(path / name):08x} {name}\n" for name in _FILES).encode()
 
 
 def _checksum(path: Path) -> int:
     checksum = 0
     with path.open("rb") as file:
-        while chunk := file.read(2**20):
+        while chunk := file.read(2**22):
             checksum = zlib.crc32(chunk, checksum)
     return checksum

@@ -53,6 +53,8 @@ class Space:
     """How features become the vectors of an index. This one leaves them as they are."""
 
     name: str = "features"
+    is_unit: ClassVar[bool] = False
+    """Whether its vectors are made of unit vectors, which lets a large index code them."""
 
     def fit(self, sample: Sample) -> Calibration:
         return {}
@@ -85,12 +87,20 @@ class Ranking(ABC):
         """How well each row matches an embedded query, from 0 to 1."""
         return _judged(self.score, query, block.vectors)
 
+    def match_roughly(self, query: Query, block: Block) -> Floats:
+        """Nearly the same, from a block's codes."""
+        return self.match(query, block)
+
     def rematch(self, query: Query, shortlist: Block, scores: Floats) -> Floats:
         return _judged(self.rescore, query, shortlist.vectors)
 
+    def nearest(self, query: Query, index: Index, count: int) -> tuple[Block, Floats]:
+        exactly, roughly = partial(self.match, query), partial(self.match_roughly, query)
+        return index.nearest(exactly, count, query.filter, roughly)
+
     def candidates(self, query: Query, index: Index, windows: Index, count: int) -> Candidates:
         searched = [(index, query.for_whole_images()), (windows, query)][: 1 + query.inside]
-        found = [rows.nearest(partial(self.match, q), count, q.filter) for rows, q in searched]
+        found = [self.nearest(asked, rows, count) for rows, asked in searched]
         return Candidates(query, *merged(found, count))
 
     def rank(self, query: Query, index: Index, windows: Index, count: int) -> Ranked:

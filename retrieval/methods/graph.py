@@ -37,6 +37,10 @@ class Cosine(Ranking):
     def match(self, query: Query, block: Block) -> Floats:
         return self._by_look(query, block).max(axis=0)
 
+    def match_roughly(self, query: Query, block: Block) -> Floats:
+        assert block.coarse
+        return block.coarse.dots(_probes(query), len(block), query.scale_fit(block))
+
     def _by_look(self, query: Query, block: Block) -> Floats:
         scores = self.score(_probes(query), block.vectors).T
         fit = query.scale_fit(block)

@@ -14,7 +14,7 @@ from retrieval.texture.arrays import Floats
 FEWEST_IMAGES = 20
 _NEAREST = 3
 _ALWAYS_DOUBTFUL = 0.7
-_CHUNK = 50_000
+_CHUNK = 10_000
 
 
 class Usual(NamedTuple):
@@ -41,20 +41,25 @@ def usual(collection: Block, weights: Floats) -> Usual:
         return Usual()
     known, weights = _known.setdefault(collection, {}), weights.round(2)
     if (key := weights.tobytes()) not in known:
-        nearest = _nearest_cosines(collection.vectors, weights)
+        nearest = _nearest_cosines(collection, weights)
         low_best = float(np.percentile(nearest.max(axis=1), 25))
         low_mean = float(np.percentile(nearest.mean(axis=1), 3))
         known[key] = Usual(max(low_best, _ALWAYS_DOUBTFUL), low_best, low_mean)
     return known[key]
 
 
-def _nearest_cosines(vectors: Floats, weights: Floats) -> Floats:
-    count = min(len(vectors), int(np.clip(30_000_000 / len(vectors), 60, 1000)))
-    probes = vectors[np.linspace(0, len(vectors) - 1, count).astype(int)]
+def _nearest_cosines(collection: Block, weights: Floats) -> Floats:
+    """For some of the rows, the cosines of the nearest others that are not their duplicates."""
+    count = min(len(collection), int(np.clip(20_000_000 / len(collection), 40, 1000)))
+    probes = collection[np.linspace(0, len(collection) - 1, count).astype(int)].vectors
     probes = probes * weights / (np.square(probes) @ weights)[:, None]
+    if coarse := collection.coarse:
+        rough = (coarse.dots(probe[None], len(collection)) for probe in probes)
+        near = [np.flatnonzero(dots >= np.partition(dots[::8], -4)[-4])[:500] for dots in rough]
+        collection = collection[np.unique(np.concatenate(near))]
     nearest = np.full((count, _NEAREST), -1, np.float32)
-    for start in range(0, len(vectors), _CHUNK):
-        cosines = probes @ vectors[start : start + _CHUNK].T
-        cosines[cosines > 0.9999] = -1  # the probe itself, and its duplicates
+    for start in range(0, len(collection), _CHUNK):
+        cosines = probes @ collection.vectors[start : start + _CHUNK].T
+        cosines[cosines > 0.9999] = -1
         nearest = np.partition(np.hstack([nearest, cosines]), -_NEAREST)[:, -_NEAREST:]
     return nearest

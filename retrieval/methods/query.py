@@ -37,8 +37,8 @@ class Query:
     """(L,): for each look, the span in metres of a window that is at its physical scale."""
     grain: float | None = None
     """The direction, in degrees, that a result's grain must have."""
-    among: Integers | None = None
-    """The only ids that may be found."""
+    among: Mask | None = None
+    """By id, whether it may be found. The last entry stands for all higher ids."""
     colour: float | None = None
     """How much colour matters, from 0 to 1, where a ranking lets that be chosen."""
     weights: Floats = field(default_factory=_none)
@@ -48,6 +48,12 @@ class Query:
     def of(cls, features: Floats) -> Self:
         """One picture's (D,) features."""
         return cls(features[None])
+
+    def only(self, ids: Integers) -> Self:
+        """With no other ids to be found than these."""
+        among = np.zeros(ids.max(initial=0) + 2, np.bool_)
+        among[ids] = True
+        return replace(self, among=among)
 
     @property
     def is_refined(self) -> bool:
@@ -85,7 +91,7 @@ class Query:
     def _allows(self, block: Block) -> Mask:
         allowed = np.ones(len(block), np.bool_)
         if self.among is not None:
-            allowed &= np.isin(block.ids, self.among)
+            allowed = self.among.take(block.ids, mode="clip")
         if self.grain is not None:
             allowed &= (
                 np.abs((block.places["grain"] - self.grain + 90) % 180 - 90) <= GRAIN_TOLERANCE

@@ -29,6 +29,7 @@ class Calibrated(Space):
     """The statistics, whitened by how they vary within one surface: with colour, then without."""
 
     name: str = "texture"
+    is_unit = True
     steady_views: int = 4
     """The views that count as the same surface. Further ones show how a poor picture differs."""
 

@@ -386,6 +386,7 @@ class Migration(migrations.Migration):
                 ("lease", models.UUIDField(db_index=True, editable=False, null=True)),
                 ("leased_until", models.DateTimeField(editable=False, null=True)),
                 ("windows", models.BooleanField(default=False)),
+                ("lane", models.BigIntegerField(default=0)),
                 ("attempts", models.SmallIntegerField(default=0)),
                 (
                     "feature_set",
@@ -1079,7 +1080,8 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="job",
             index=models.Index(
-                fields=["feature_set", "windows", "image"], name="retrieval_j_feature_e23251_idx"
+                fields=["feature_set", "windows", "lane", "image"],
+                name="retrieval_j_feature_085af8_idx",
             ),
         ),
         migrations.AddConstraint(

@@ -94,13 +94,15 @@ class Job(Leased):
     image = models.ForeignKey(Image, models.CASCADE, related_name="jobs")
     windows = models.BooleanField(default=False)
     """Whether it is the second step, which follows once the whole image is searchable."""
+    lane = models.BigIntegerField(default=0)
+    """The uploader's id, or 0. Lanes take turns, so that one person's import holds up no other."""
     attempts = models.SmallIntegerField(default=0)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["feature_set", "image"], name="one_job_an_image")
         ]
-        indexes = [models.Index(fields=["feature_set", "windows", "image"])]
+        indexes = [models.Index(fields=["feature_set", "windows", "lane", "image"])]
 
     def __str__(self) -> str:
         return f"Extract image {self.image_id}"

@@ -55,7 +55,6 @@ class Example(models.Model):
     original = models.ForeignKey(Original, models.PROTECT, related_name="examples")
     image = models.ForeignKey(Image, models.SET_NULL, null=True, related_name="examples")
     uploaded = models.BooleanField(default=False)
-    """If it was not, and it has no image, then that image has been deleted."""
     name = models.CharField(max_length=MAX_PATH_LENGTH)
     crop = models.JSONField(null=True)
     """[x, y, width, height]."""
@@ -66,7 +65,11 @@ class Example(models.Model):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return self.name
+        return self.file_name if self.is_gone else self.name
+
+    @property
+    def is_gone(self) -> bool:
+        return not self.uploaded and self.image_id is None
 
     @property
     def file_name(self) -> str:

@@ -23,7 +23,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
 from retrieval.errors import InvalidRequestError
-from retrieval.models import Original
+from retrieval.models import Leased, Original
 from texsite.storage import AtomicStorage
 
 FORMAT = 1
@@ -76,6 +76,9 @@ def restore(folder: Path, progress: Progress) -> None:
             f"The backup is damaged: {error}. No rows were restored."
         ) from error
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    for model in apps.get_models():
+        if issubclass(model, Leased):  # Those who held them work for the old site.
+            model._default_manager.exclude(lease=None).update(lease=None, leased_until=None)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from retrieval.errors import InvalidRequestError, MethodUnavailableError
 from retrieval.methods import DEFAULT_METHOD, get_method
-from retrieval.models import Collection
+from retrieval.models import Collection, Search
 from retrieval.services import feature_sets, images
 
 
@@ -49,8 +49,12 @@ def set_method(collection: Collection, method: str) -> None:
 
 def delete(collection: Collection) -> None:
     images.delete(collection.images.all())
-    collection.searches.all().delete()
-    collection.delete()
+    with transaction.atomic():
+        Collection.objects.select_for_update().filter(pk=collection.pk).first()
+        images.delete(collection.images.all())  # those that arrived meanwhile
+        others = Collection.objects.exclude(pk=collection.pk)
+        collection.searches.exclude(pk__in=Search.objects.filter(collections__in=others)).delete()
+        Collection.objects.filter(pk=collection.pk).delete()
 
 
 def _available(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Picture
 from retrieval.imaging.heat import heat_map
 from retrieval.methods import get_method
@@ -29,6 +30,8 @@ class Comparison:
 
 
 def compare(search: Search, hit: Hit) -> Comparison:
+    if search.query.is_gone:
+        raise InvalidRequestError("The example has been deleted.")
     query = specimens.picture_of(search.query, search.query.box)
     return Comparison(query, specimens.picture_of(hit.image, hit.box))
 

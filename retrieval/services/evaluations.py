@@ -12,7 +12,7 @@ from django.utils import timezone
 from retrieval.errors import InvalidRequestError, TexsiteError
 from retrieval.evaluation import Labelled, Trial, label
 from retrieval.methods import get_method
-from retrieval.models import Collection, Evaluation, Image
+from retrieval.models import Collection, Evaluation, Feature, Image
 from retrieval.services import leases, originals, queue
 
 MOST_IMAGES = 5000
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 def classes(collection: Collection) -> list[str]:
-    return sorted({item.label for item in _labelled(collection).values()})
+    return sorted(set(label(list(_sampled(collection).values_list("path", flat=True)))) - {""})
 
 
 def start(collection: Collection, methods: Sequence[str]) -> Evaluation:
@@ -80,9 +80,16 @@ def _measure(evaluation: Evaluation, name: str, held: QuerySet[Evaluation]) -> d
     return asdict(report) | {"worst": worst}
 
 
+def _sampled(collection: Collection) -> QuerySet[Image]:
+    described = Feature.objects.filter(
+        feature_set=collection.feature_sets.order_by("-size").first()
+    )
+    return Image.objects.filter(pk__in=described.order_by("lot").values("image")[:MOST_IMAGES])
+
+
 def _labelled(collection: Collection) -> dict[int, Labelled]:
-    ready = collection.images.filter(state=Image.State.READY).select_related("original")
-    chosen = sorted(ready.order_by("original__sha256")[:MOST_IMAGES], key=lambda image: image.path)
+    some = _sampled(collection).select_related("original").order_by()
+    chosen = sorted(some, key=lambda image: image.path)
     return {
         i.pk: Labelled(
             i.path,

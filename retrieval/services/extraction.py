@@ -46,26 +46,18 @@ def _process(feature_set: FeatureSet, batch: Sequence[Job]) -> _Outcome:
     for job in batch:
         image = job.image
         try:
-            picture = pictures[image.pk] = _decode(job)
+            with jobs.own_failures(job):
+                picture = originals.picture_of(image.original, ignore=image.mask)
+                if is_main or image.state != Image.State.READY:
+                    image.measures = picture.measures
+                    renditions.THUMBNAIL.save(image.original, image.mask, picture)
         except UnreadableFileError as error:
             outcome.errors[image.pk] = str(error)
-            continue
-        outcome.lots[image.pk] = picture.lot
-        if is_main or image.state != Image.State.READY:
-            renditions.THUMBNAIL.save(image.original, image.mask, picture)
-            image.measures = picture.measures
+        else:
+            pictures[image.pk], outcome.lots[image.pk] = picture, picture.lot
     if pictures:
         _describe(get_method(feature_set.method), pictures, outcome)
     return outcome
-
-
-def _decode(job: Job) -> Picture:
-    if job.attempts > jobs.MOST_ATTEMPTS:
-        raise UnreadableFileError("Reading this image crashed the worker three times.")
-    try:
-        return originals.picture_of(job.image.original, ignore=job.image.mask)
-    except MemoryError as error:
-        raise UnreadableFileError("There was not enough memory to read this image.") from error
 
 
 def _describe(method: Method, pictures: dict[int, Picture], outcome: _Outcome) -> None:

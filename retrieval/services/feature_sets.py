@@ -9,10 +9,11 @@ from functools import reduce
 from operator import or_
 
 from django.db import connection
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from retrieval.errors import FolderUnavailableError, MethodUnavailableError
+from retrieval.errors import MethodUnavailableError
 from retrieval.methods import DEFAULT_METHOD, METHODS, get_method
 from retrieval.models import Collection, FeatureSet, Image, Job
 from retrieval.services import leases, ledger, queue
@@ -60,8 +61,6 @@ def attempt(feature_set: FeatureSet) -> Iterator[None]:
     except MethodUnavailableError as error:
         ensure(feature_set.collection, DEFAULT_METHOD)
         row.update(problem=str(error), paused_until=timezone.now() + 4 * PAUSE)
-    except FolderUnavailableError as error:
-        row.update(problem=str(error), paused_until=timezone.now() + PAUSE)
     except Exception as error:
         logger.exception("Indexing %s failed", feature_set.collection)
         cause = getattr(error, "strerror", None) or type(error).__name__
@@ -111,11 +110,14 @@ def owe(feature_set: FeatureSet, images: QuerySet[Image]) -> None:
     """Give each usable image a fresh job. The caller holds the collection's lock."""
     feature_set.jobs.filter(image__in=images).delete()  # Work under way may already be stale.
     usable = images.exclude(state=Image.State.FAILED)
-    rows = usable.values_list("pk", Value(feature_set.pk), Value(0), Value(False))
+    lane = Coalesce("uploader", 0, output_field=BigIntegerField())
+    rows = usable.values_list("pk", Value(feature_set.pk), Value(0), Value(False), lane)
     # The ORM has no INSERT ... SELECT, and a million rows should not pass through Python.
     select, parameters = rows.query.sql_with_params()
     with connection.cursor() as cursor:
-        insert = f"INSERT INTO {Job._meta.db_table} (image_id, feature_set_id, attempts, windows)"
+        insert = (
+            f"INSERT INTO {Job._meta.db_table} (image_id, feature_set_id, attempts, windows, lane)"
+        )
         cursor.execute(f"{insert} {select}", parameters)
         if cursor.rowcount:
             queue.wake_workers()
@@ -125,8 +127,10 @@ def progress(collection: Collection, method_name: str | None = None) -> Progress
     """How many of a collection's images a method can search."""
     sets = current().filter(collection=collection, method=method_name or collection.method)
     jobs = Job.objects.filter(feature_set=OuterRef("pk"))
-    large = jobs.filter(windows=True).values("feature_set").annotate(n=Count("pk")).values("n")
-    columns = ("size", "problem", Exists(jobs.filter(windows=False)), Subquery(large))
+    large = (
+        jobs.filter(windows__in=[True]).values("feature_set").annotate(n=Count("pk")).values("n")
+    )
+    columns = ("size", "problem", Exists(jobs.filter(windows__in=[False])), Subquery(large))
     size, problem, busy, windows = sets.values_list(*columns).first() or (0, "", False, 0)
     # With no job left, any image that is missing is one on which this method failed.
     total = collection.usable_count if busy else size

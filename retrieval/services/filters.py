@@ -5,9 +5,10 @@ from datetime import date, datetime, time
 from typing import Any, cast
 
 import msgspec
+from django.db import connection
 from django.db.models import FloatField, QuerySet, TextField
 from django.db.models.fields.json import KT
-from django.db.models.functions import Cast, Left
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from retrieval.errors import InvalidRequestError
@@ -89,9 +90,10 @@ class Filters(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def in_folder(images: QuerySet[Image], folder: str) -> QuerySet[Image]:
-    # SQLite's LIKE would also take a folder that differs in letter case.
-    prefix = f"{clean_name(folder)}/"
-    return images.alias(start=Left("path", len(prefix))).filter(start=prefix)
+    name = clean_name(folder)
+    if connection.vendor == "sqlite":  # Its LIKE ignores letter case, and uses no index.
+        return images.filter(path__gt=f"{name}/", path__lt=f"{name}0")
+    return images.filter(path__startswith=f"{name}/")
 
 
 def _moment(day: date, clock: time) -> datetime:

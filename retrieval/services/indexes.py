@@ -7,12 +7,13 @@ import shutil
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from django.conf import settings
+from django.db import connection
 
 from retrieval.index import Block, Index, snapshots
 from retrieval.methods import Searcher, get_method
@@ -51,7 +52,8 @@ class _Source:
     def save_snapshot(self) -> None:
         # Rows newer than this revision may be read too. Replaying their changes does no harm.
         revision = self.revision()
-        snapshots.save(self.folder, revision, self.embedded(self.table.all(self.feature_set)))
+        blocks = self.embedded(self.table.all(self.feature_set))
+        snapshots.save(self.folder, revision, blocks, coded=self.space.is_unit)
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class _Loaded:
 
 _TABLES = (features.WHOLE, features.WINDOWS)
 _loaded: dict[tuple[str, str], list[_Loaded]] = {}
+_savers: dict[str, threading.Thread] = {}
 _locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
@@ -73,14 +76,16 @@ def searcher(feature_set: FeatureSet, ranking_name: str) -> Searcher:
     slot, revision = (feature_set.key, ranking.space.name), feature_set.collection.revision
     with _locks[feature_set.key]:
         tables = _loaded.get(slot)
-        if tables is None or _are_superseded(tables):
+        if tables and _must_wait(tables):
+            _save_in_background(feature_set)
+        elif tables is None or _are_superseded(tables):
             _forget_removed()
             fitted = calibrations.in_use(feature_set)
             if not _can_embed(feature_set, fitted):
                 return Searcher(ranking, {}, Index())
-            tables = [
-                _from_snapshot(_Source(feature_set, ranking.space, fitted, t)) for t in _TABLES
-            ]
+            sources = (_Source(feature_set, ranking.space, fitted, table) for table in _TABLES)
+            tables = [_from_snapshot(source) for source in sources]
+            _remove_older(feature_set, fitted)
         whole, windows = _loaded[slot] = [_caught_up(loaded, revision) for loaded in tables]
         return Searcher(ranking, whole.source.calibration, whole.index, windows.index)
 
@@ -118,6 +123,15 @@ def remove_others(feature_set: FeatureSet, fitted: Fitted) -> None:
     _remove_all_but((settings.INDEX_DIR / feature_set.key).glob("*"), {fitted.key})
 
 
+def _remove_older(feature_set: FeatureSet, fitted: Fitted) -> None:
+    """The same on a machine with no worker. A newer folder may be one that is being written."""
+    with suppress(FileNotFoundError):
+        own = (folder := settings.INDEX_DIR / feature_set.key / fitted.key).stat().st_mtime
+        _remove_all_but(
+            [one for one in folder.parent.iterdir() if one.stat().st_mtime < own], set()
+        )
+
+
 def remove_unused() -> None:
     folders = list(
         settings.INDEX_DIR.glob("*")
@@ -135,10 +149,41 @@ def _can_embed(feature_set: FeatureSet, fitted: Fitted) -> bool:
     return bool(fitted.by_space) or not get_method(feature_set.method).sample_size
 
 
+def _must_wait(tables: list[_Loaded]) -> bool:
+    """Whether a large index needs a snapshot that no worker on this machine has provided.
+
+    That takes a while, and the index in hand gives right answers meanwhile, unless it was damaged.
+    """
+    source, size = tables[0].source, len(tables[0].index.base)
+    if size < snapshots.FEWEST_CODED or any(_has_changed(loaded) for loaded in tables):
+        return False
+    key = calibrations.stored_key(source.feature_set)
+    if key and key != source.fitted.key:
+        newer = [replace(t.source, fitted=Fitted(key, {})).folder for t in tables]
+        return None in map(snapshots.newest, newer)
+    return any(
+        len(loaded.index.tail) > max(len(loaded.index.base) // 10, 50_000) for loaded in tables
+    )
+
+
+def _save_in_background(feature_set: FeatureSet) -> None:
+    def save() -> None:
+        with closing(connection):
+            save_snapshots(feature_set, calibrations.in_use(feature_set))
+
+    if not (feature_set.key in _savers and _savers[feature_set.key].is_alive()):
+        _savers[feature_set.key] = threading.Thread(target=save, daemon=True)
+        _savers[feature_set.key].start()
+
+
+def _has_changed(loaded: _Loaded) -> bool:
+    return snapshots.stamp(loaded.source.folder) != loaded.stamp
+
+
 def _are_superseded(tables: list[_Loaded]) -> bool:
     source = tables[0].source
     recalibrated = calibrations.stored_key(source.feature_set) != source.fitted.key
-    return recalibrated or any(snapshots.stamp(t.source.folder) != t.stamp for t in tables)
+    return recalibrated or any(map(_has_changed, tables))
 
 
 def _forget_removed() -> None:

@@ -5,10 +5,11 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from retrieval.errors import FolderUnavailableError, InvalidRequestError
+from retrieval.errors import InvalidRequestError, TexsiteError
 from retrieval.models import Collection, LinkedFolder
 from retrieval.services import images, leases, queue, scanning
 from retrieval.services.intake import Receipt
@@ -40,7 +41,10 @@ def link(collection: Collection, path: Path, *, anywhere: bool = False) -> Linke
 def unlink(linked: LinkedFolder) -> None:
     """Take the folder's images out of the collection. Its files stay as they are."""
     images.delete(linked.images.all())
-    linked.delete()
+    with transaction.atomic():
+        Collection.objects.select_for_update().filter(pk=linked.collection_id).first()
+        images.delete(linked.images.all())  # those that a scan added meanwhile
+        linked.delete()
 
 
 def request_scan(linked: LinkedFolder) -> None:
@@ -72,7 +76,7 @@ def _scan(rows: QuerySet[LinkedFolder]) -> Receipt | None:
         try:
             receipt = scanning.Scan(linked).run()
             outcome = {name: getattr(linked, name) for name in ("problem", "mounts", "refused")}
-        except FolderUnavailableError as error:
+        except TexsiteError as error:
             outcome["problem"] = str(error)
         finally:
             held.update(**outcome, scanned_at=timezone.now())

@@ -23,9 +23,9 @@ _PIXEL_SIZE = re.compile(r"pixel.?(size|width)|(/|per.?)(px|pixel)|\bgsd\b", re.
 
 
 def preview(collection: Collection, user: User, name: str, data: bytes, habits: Habits) -> Sheet:
-    paths = collection.images.values_list("path", flat=True).distinct()
+    paths = set(_paths(collection).values())
     known = {column.name: column.kind for column in collection.columns.all()}
-    joined = joining.join(data, paths.iterator(), habits, known)  # type: ignore[arg-type]
+    joined = joining.join(data, paths, habits, known)  # type: ignore[arg-type]
     if len(known.keys() | joined.kinds) > MOST_COLUMNS:
         raise InvalidRequestError(f"A collection can have up to {MOST_COLUMNS} fields.")
     stored = joined._asdict() | {"kinds": list(joined.kinds.items())}
@@ -44,9 +44,12 @@ def likely_pixel_size(sheet: Sheet) -> tuple[str, str]:
     return "", ""
 
 
-def apply(sheet: Sheet, pixel_size: str = "", unit: str = "") -> int:
+def apply(sheet: Sheet, pixel_size: str | None = None, unit: str = "") -> int:
     """Write a sheet's values, and count its images. Other fields and images keep theirs."""
     collection, kinds, rows = sheet.collection, dict(sheet.joined["kinds"]), sheet.joined["rows"]
+    if pixel_size is None:
+        pixel_size, unit = likely_pixel_size(sheet)
+        pixel_size = pixel_size if pixel_size in kinds else ""
     if pixel_size and (kinds.get(pixel_size) != "number" or unit not in scale.UNITS):
         raise InvalidRequestError("The pixel size needs a column of numbers, and a unit.")
     with ledger.locked(collection.pk):
@@ -58,13 +61,13 @@ def apply(sheet: Sheet, pixel_size: str = "", unit: str = "") -> int:
         collection.columns.filter(**{} if pixel_size else {"name__in": kinds}).update(unit="")
         collection.columns.filter(name=pixel_size).update(unit=unit)
         rescaled = before != list(collection.columns.exclude(unit="").values_list("name", "unit"))
-    known = list(collection.images.values_list("pk", "path"))
-    ids, count = [pk for pk, path in known if rescaled or path in rows], 0
+    paths = _paths(collection)
+    ids, count = [pk for pk, path in paths.items() if rescaled or path in rows], 0
     for start in range(0, len(ids), _BATCH):
         batch = _loaded(ids[start : start + _BATCH])
-        for image in (image for image in batch if image.path in rows):
+        for image in (image for image in batch if paths[image.pk] in rows):
             new = image.metadata | dict(
-                zip((c.key for c in columns), rows[image.path], strict=True)
+                zip((c.key for c in columns), rows[paths[image.pk]], strict=True)
             )
             image.metadata = {key: value for key, value in new.items() if value is not None}
             count += 1
@@ -106,6 +109,14 @@ def suggestions(column: Column) -> list[str]:
 
 def remove_old_previews() -> None:
     Sheet.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
+
+
+def _paths(collection: Collection) -> dict[int, str]:
+    """By image id. With several linked folders, a path starts with its folder's own."""
+    roots = dict(collection.linked_folders.values_list("pk", "path"))
+    starts = {pk: f"{root}/" for pk, root in roots.items() if len(roots) > 1}
+    rows = collection.images.values_list("pk", "link", "path")
+    return {pk: starts.get(link, "") + path for pk, link, path in rows}
 
 
 def _loaded(ids: Sequence[int]) -> list[Image]:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -17,11 +17,14 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from retrieval.errors import FolderUnavailableError, TexsiteError, UnreadableFileError
+from retrieval.errors import UnreadableFileError
 from retrieval.imaging import Picture, files, folders, read_header, read_picture
 from retrieval.models import Example, Image, Original
 
 GRACE = timedelta(days=1)
+UNREACHABLE = (
+    "Its file in a linked folder is out of reach, or has changed. The next scan tries again."
+)
 _CHUNK = 1024**2
 
 
@@ -119,28 +122,13 @@ def remove_unused() -> list[Original]:
 
 
 def _open_linked(original: Original) -> IO[bytes]:
-    failure: TexsiteError = UnreadableFileError("The stored file is missing. Upload it again.")
+    cause = "The stored file is missing. Upload it again."
     linked = Image.objects.filter(original__sha256=original.sha256, link__isnull=False)
     for root, file, stamp in linked.values_list("link__path", "file", "stamp"):
-        try:
+        with suppress(OSError, UnreadableFileError):
             return folders.open_unchanged(Path(root), os.fsdecode(bytes(file)), stamp)
-        except UnreadableFileError as error:
-            failure = error
-        except OSError as error:
-            if isinstance(error, FileNotFoundError | PermissionError) and _has_files(Path(root)):
-                failure = UnreadableFileError(
-                    f"The linked file cannot be opened: {error.strerror}."
-                )
-            else:
-                failure = FolderUnavailableError("The linked folder cannot be reached just now.")
-    raise failure
-
-
-def _has_files(folder: Path) -> bool:
-    try:
-        return any(folder.iterdir())
-    except OSError:
-        return False
+        cause = UNREACHABLE
+    raise UnreadableFileError(cause)
 
 
 def _chunks(entry: files.Entry) -> Iterator[bytes]:

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from django.db import connection
+from django.db.models import QuerySet
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
@@ -18,7 +21,7 @@ from retrieval.services import feature_sets, features, indexes
 from retrieval.services.filters import column_named
 from retrieval.services.inquiries import Inquiry, Options
 from retrieval.services.specimens import DETAILED_SIDE, Specimen
-from retrieval.texture.arrays import Floats
+from retrieval.texture.arrays import Floats, Integers
 
 POOLED = 300
 """How many results each of several collections puts forward, at least."""
@@ -85,7 +88,7 @@ class Prepared:
         if filters:
             collection = source.feature_set.collection
             images = filters.apply(collection.images.all(), collection)
-            query = replace(query, among=np.fromiter(images.values_list("pk", flat=True), np.int64))
+            query = query.only(_ids_of(images))
         return source.searcher.search(query, count)
 
     def _pooled(self, count: int) -> Ranked:
@@ -137,6 +140,15 @@ def prepare(inquiry: Inquiry) -> Prepared:
     )
     rejected = frozenset(mark.image for mark in inquiry.marks if not mark.liked)
     return Prepared(options, query, sources, rejected)
+
+
+def _ids_of(images: QuerySet[Image]) -> Integers:
+    """Straight from the cursor: the ORM would take longer over them than the search does."""
+    if images.query.is_empty():
+        return np.empty(0, np.int64)
+    with connection.cursor() as cursor:
+        cursor.execute(*images.order_by().values_list("pk").query.sql_with_params())
+        return np.fromiter(chain.from_iterable(cursor.cursor), np.int64)
 
 
 def _query(specimen: Specimen, options: Options, sources: Sequence[Source]) -> Query:

@@ -11,6 +11,7 @@ from django.conf import settings
 from retrieval.errors import FolderUnavailableError, UnreadableFileError
 from retrieval.imaging import folders, read_header
 from retrieval.imaging.files import clean_name, sha256_of
+from retrieval.imaging.opening import NOT_AN_IMAGE
 from retrieval.models import Image, LinkedFolder, Original, Tag
 from retrieval.services import feature_sets, images, intake, ledger, metadata, originals
 from retrieval.services.intake import Receipt, Refusal
@@ -40,6 +41,10 @@ class Scan:
         """Bring the collection in step with the folder. It sets `linked`'s fields, unsaved."""
         stamps, closed = self.listing.stamps, self._closed_folders()
         feature_sets.ensure(self.linked.collection)
+        # A bare mount point may hold a few strays, which are too few to be the files, moved.
+        is_bare = 2 * len(stamps) <= len(self.known)
+        if self.known and is_bare and not any(one.file in stamps for one in self.known):
+            raise self._unavailable("none of its files is there")
         current = {one.file for one in self.known if stamps.get(one.file) == one.stamp}
         stale = [one for one in self.known if stamps.get(one.file) != one.stamp]
         self.receipt.duplicates = len(current)
@@ -55,6 +60,7 @@ class Scan:
         if self.known and len(self.refused) == len(stamps):
             raise self._unavailable("it holds no images")
         self._drop(list(chain.from_iterable(lost.values())))
+        images.extract_again(self.linked.images.filter(error=originals.UNREACHABLE))
         self.linked.refused = self.refused
         self.linked.mounts = sorted({*self.listing.mounts, *closed.keys() & self.linked.mounts})
         self.linked.problem = " ".join(
@@ -75,6 +81,8 @@ class Scan:
         read = {name: original for name in names if (original := self._read(name))}
         originals.register(list(read.values()))
         with ledger.locked(self.linked.collection_id) as collection:
+            if not collection.linked_folders.filter(pk=self.linked.pk).exists():
+                raise FolderUnavailableError("The folder has been unlinked.")
             rules, new = list(collection.masks.all()), []
             for name, original in read.items():
                 image = intake.new_image(collection, original, clean_name(name), rules)
@@ -99,31 +107,40 @@ class Scan:
         self.receipt.duplicates += 1
 
     def _drop(self, lost: list[_Known]) -> None:
-        """Remove images whose files have gone. One that was replaced hands on what people added.
+        """Remove images whose files have gone. A replacement or a copy gets their tags.
 
-        The replacement is a new image, so that no shared page starts to show other pixels.
+        A replacement is a new image, so that no shared page starts to show other pixels.
         """
-        ids = {one.pk for one in lost}
-        rows = self.linked.images.values_list("file", "pk") if lost else []
-        heirs = {os.fsdecode(bytes(file)): pk for file, pk in rows if pk not in ids}
-        for one in (one for one in lost if one.file in heirs):
-            old, heir = (Image.objects.get(pk=pk) for pk in (one.pk, heirs[one.file]))
-            tags = (Tag(image=heir, name=tag.name) for tag in old.tags.all())
-            Tag.objects.bulk_create(tags, ignore_conflicts=True)
-            heir.metadata = old.metadata | heir.metadata
-            metadata.store(self.linked.collection, [heir])
+        ids, at_path, with_hash = {one.pk for one in lost}, {}, {}
+        columns = ("pk", "link", "file", "original__sha256")
+        rows = self.linked.collection.images.values_list(*columns) if lost else []
+        for pk, link, file, sha256 in (row for row in rows if row[0] not in ids):
+            with_hash[sha256] = pk
+            if link == self.linked.pk:
+                at_path[os.fsdecode(bytes(file))] = pk
+        for one in lost:
+            if heir := at_path.get(one.file) or with_hash.get(one.sha256):
+                self._hand_on(one.pk, heir)
         # An unreadable file at a known path may be half written, and its tags must outlast that.
         doomed = [
-            one.pk for one in lost if one.file in heirs or one.file not in self.listing.stamps
+            one.pk for one in lost if one.file in at_path or one.file not in self.listing.stamps
         ]
         for start in range(0, len(doomed), 500):
             images.delete(Image.objects.filter(pk__in=doomed[start : start + 500]))
+
+    def _hand_on(self, *ids: int) -> None:
+        old, heir = (Image.objects.get(pk=pk) for pk in ids)
+        tags = (Tag(image=heir, name=tag.name) for tag in old.tags.all())
+        Tag.objects.bulk_create(tags, ignore_conflicts=True)
+        if old.metadata:
+            heir.metadata = old.metadata | heir.metadata
+            metadata.store(self.linked.collection, [heir])
 
     def _read(self, name: str) -> Original | None:
         stamp, shown = self.listing.stamps[name], clean_name(name)
         seen_stamp, cause = self.linked.refused.get(shown, ("", ""))
         try:
-            if seen_stamp != stamp:
+            if seen_stamp != stamp or cause != NOT_AN_IMAGE:
                 intake.check_path(shown)
                 with folders.open_unchanged(self.root, name, stamp) as file:
                     header, size = read_header(file), file.seek(0, os.SEEK_END)

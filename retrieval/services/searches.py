@@ -52,7 +52,12 @@ class Draft:
 
     def inquiry(self) -> Inquiry:
         inquiries.check_example_count(len(self.examples))
-        for example in (one for one in self.examples if one.uploaded):
+        for example in self.examples:
+            if example.is_gone:
+                raise InvalidRequestError(f"The example “{example}” has been deleted.")
+            if image := example.image:
+                example.mask, example.pixel_size = image.mask, image.pixel_size
+                continue
             file = example.original
             example.mask, example.pixel_size = specimens.inherited(
                 file.sha256, file, self.collections
@@ -129,7 +134,12 @@ def run(user: User, draft: Draft) -> Search:
 def hits(search: Search, visible: QuerySet[Image], start: int, count: int) -> list[Hit]:
     """A stretch of a saved search's results, without the images that have gone since."""
     results = search.results[start : start + count]
-    images = visible.select_related("original").prefetch_related("tags", "collection__columns")
+    # After a restore, a newer image may have the id of one that was deleted.
+    images = (
+        visible.filter(created_at__lte=search.created_at)
+        .select_related("original")
+        .prefetch_related("tags", "collection__columns")
+    )
     found = images.in_bulk([pk for pk, *_ in results])
     return [
         Hit(place, found[pk], score, Box(*box))

@@ -7,7 +7,7 @@ from functools import partial
 from django.contrib.auth.hashers import check_password, make_password
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from retrieval import access
@@ -83,13 +83,14 @@ def unlocks(share: Share, password: str, address: str) -> bool:
 def hits(share: Share, start: int = 0, count: int = searches.KEPT_RESULTS) -> list[searches.Hit]:
     if share.search is None or not 0 <= start < share.shown:
         return []
-    return searches.hits(share.search, Image.objects.all(), start, min(count, share.shown - start))
+    shown = Image.objects.filter(Exists(share.collections.filter(pk=OuterRef("collection"))))
+    return searches.hits(share.search, shown, start, min(count, share.shown - start))
 
 
 def examples(share: Share) -> list[Example]:
     """What was searched with, less the stored images that have been deleted since."""
     found = Example.objects.filter(search__shares=share).select_related("original")
-    return list(found.filter(Q(uploaded=True) | Q(image__isnull=False)))
+    return [example for example in found if not example.is_gone]
 
 
 def comment(share: Share, author: User, text: str, rank: int | None = None) -> Comment:

@@ -17,13 +17,18 @@ from retrieval.services import (
 
 LONGEST_TAIL = 500
 LONGEST_BUSY_TAIL = 20_000
+LARGE = 20_000
+"""A larger set hardly gains from a refit, and each one means reading all its features again. So it
+is refitted only when a fiftieth of it has changed."""
 
 
 def untended_sets() -> QuerySet[FeatureSet]:
     """The sets that have changed and come to rest, or that have far outgrown their index."""
     busy = Exists(Job.objects.filter(feature_set=OuterRef("pk")))
     changed = feature_sets.workable().filter(tended_revision__lt=F("collection__revision"))
-    outgrown = Q(size__gt=50 * F("tended_size")) | Q(tail_size__gt=LONGEST_BUSY_TAIL)
+    outgrown = Q(size__gt=50 * F("tended_size")) | Q(
+        tail_size__gt=LONGEST_BUSY_TAIL + F("size") / 25
+    )
     return changed.filter(~Q(busy) | outgrown)
 
 
@@ -45,8 +50,11 @@ def tend_one(sets: QuerySet[FeatureSet]) -> bool:
 
 
 def _refresh(feature_set: FeatureSet) -> bool:
+    size, is_large = feature_set.size, feature_set.size > LARGE
+    long_tail = feature_set.tail_size > (size // 50 if is_large else min(LONGEST_TAIL, size // 10))
+    if is_large and not long_tail:
+        return False
     fitted = calibrations.up_to_date(feature_set)
-    long_tail = feature_set.tail_size > min(LONGEST_TAIL, feature_set.size // 10)
     if not long_tail and fitted.key == calibrations.stored_key(feature_set):
         return False
     # The snapshots come first, so that searches move from one whole index to another.

@@ -20,14 +20,15 @@ logger = logging.getLogger(__name__)
 def owe(feature_set: FeatureSet, images: Sequence[Image]) -> None:
     """Add jobs for the large ones among the images. The caller holds the collection's lock."""
     if windows.uses_windows(get_method(feature_set.method)):
-        large = [image for image in images if has_windows(*image.original.box[2:])]
-        Job.objects.bulk_create(Job(feature_set=feature_set, image=i, windows=True) for i in large)
+        large = [image for image in images if has_windows(*_size(image))]
+        Job.objects.bulk_create(
+            Job(feature_set=feature_set, image=i, windows=True, lane=i.uploader_id or 0)
+            for i in large
+        )
 
 
 def finest_picture(image: Image) -> Picture:
-    size = image.original.box[2:]
-    side = finest_side(*(without_margins(image.mask, *size) or image.original.box)[2:])
-    return originals.picture_of(image.original, side=side, ignore=image.mask)
+    return originals.picture_of(image.original, side=finest_side(*_size(image)), ignore=image.mask)
 
 
 def extract_one(sets: QuerySet[FeatureSet]) -> bool:
@@ -40,13 +41,17 @@ def extract_one(sets: QuerySet[FeatureSet]) -> bool:
     return bool(claimed)
 
 
+def _size(image: Image) -> tuple[int, int]:
+    return (without_margins(image.mask, *image.original.box[2:]) or image.original.box)[2:]
+
+
 def _describe(job: Job) -> Block:
     try:
-        if job.attempts > jobs.MOST_ATTEMPTS:
-            raise UnreadableFileError("Reading it crashed the worker.")
-        return windows.describe_windows(finest_picture(job.image))
-    except (UnreadableFileError, MemoryError) as error:
+        with jobs.own_failures(job):
+            return windows.describe_windows(finest_picture(job.image))
+    except UnreadableFileError as error:
         logger.warning("Image %s can be found only as a whole. %s", job.image_id, error)
+        Image.objects.filter(pk=job.image_id).update(error=str(error))
         return Block.joined([])
 
 

@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from django.http import Http404, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from retrieval import access
 from retrieval.models import Search
@@ -16,6 +16,8 @@ from retrieval.views.searches import own_search
 
 def detail(request: Request, pk: str, rank: int) -> HttpResponse:
     search, hit = _hit(request, pk, rank)
+    if search.query.is_gone:
+        return redirect(hit.image)
     comparison = comparisons.compare(search, hit)
     measures = comparison.query.measures, comparison.match.measures
     palettes, pairs = comparison.palettes, comparisons.tile_pairs(search, hit)

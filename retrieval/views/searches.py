@@ -100,6 +100,8 @@ def status(request: Request, pk: str) -> HttpResponse:
 def example(request: Request, pk: str, number: int, kind: str) -> HttpResponseBase:
     """An example's `crop`, or a rendition of all of it."""
     for one in own_search(request, pk).examples.all()[number : number + 1]:
+        if one.is_gone:
+            break
         if kind == "crop":
             return patch_response(one, one.box)
         return picture_response(one, kind)

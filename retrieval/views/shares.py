@@ -29,7 +29,8 @@ def overview(request: Request) -> HttpResponse:
         ).get_page(request.GET.get(name))
         for name, shares in lists.items()
     }
-    return render(request, "shares/overview.html", context)
+    closed = {one for one in context["made"] if not access.may_know_address(request.user, one)}
+    return render(request, "shares/overview.html", {**context, "closed": closed})
 
 
 def of_search(request: Request, pk: str) -> HttpResponse:

@@ -60,7 +60,6 @@ def test_a_backup_of_a_busy_site_restores_whole(tmp_path):
     )
     code = f"from retrieval.services import people; print(people.bearer_of({token!r}))"
     assert target.python(code) == "program"
-    target.sql("UPDATE retrieval_job SET leased_until = NULL")
     [receipt] = target.json("ingest", folder, "--collection", "c")
     assert receipt["duplicates"] >= 32
     assert len(ranking(target, folder / "oak/oak-01.jpg")) == 144

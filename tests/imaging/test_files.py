@@ -45,7 +45,7 @@ def test_names_are_cleaned(name, clean):
 
 def test_a_damaged_zip_is_one_refusal():
     with pytest.raises(UnreadableFileError, match="ZIP cannot be read"):
-        contents(files.unpack(entry("a.zip", b"PK nonsense")))
+        contents(files.unpack(entry("a.zip", b"PK\x03\x04 cut short")))
 
 
 def test_a_zip_past_its_limit_is_refused(monkeypatch):

@@ -4,6 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retrieval.index import Block, Index, snapshots
+from retrieval.methods import Query, Searcher
+from retrieval.methods.graph import Cosine
+from retrieval.texture.whitening import unit
 
 ROW = st.tuples(st.integers(0, 12), st.integers(0, 6))
 ROWS = st.dictionaries(st.integers(0, 30), ROW)
@@ -47,3 +50,24 @@ def test_a_truncated_snapshot_is_discarded(tmp_path, name):
     path.write_bytes(path.read_bytes()[:-4])
     assert snapshots.load(tmp_path, 1) is None
     assert snapshots.newest(tmp_path) is None
+
+
+@pytest.mark.parametrize("share", [1, 0.3, 0.001])
+def test_a_coded_snapshot_answers_like_an_exact_scan(tmp_path, share):
+    random = np.random.default_rng(0)
+    centres = random.standard_normal((50, 42), np.float32)
+    vectors = unit(
+        centres[random.integers(0, 50, 70_000)] + random.standard_normal((70_000, 42), "f4")
+    )
+    rows = Block.of(vectors)
+    snapshots.save(tmp_path, 1, [rows[:1500], rows[1500:]], coded=True)
+    coded = snapshots.load(tmp_path, 1)
+    assert coded.coarse
+    query = Query.of(vectors[7]).only(np.flatnonzero(random.random(len(rows)) < share))
+    ours, exact = (
+        Searcher(Cosine("", ""), {}, Index(block).updated([7], rows[:0])).search(query, 50)
+        for block in (coded, rows)
+    )
+    assert ours.ids.tolist() == exact.ids.tolist()
+    assert len(ours.ids) == 50
+    assert query.among[ours.ids].all()

@@ -24,7 +24,7 @@ brick-01.jpg,7,,
 def load(owner):
     def load(collection, text):
         sheet = metadata.preview(collection, owner, "a.csv", text.encode(), Habits())
-        return metadata.apply(sheet, *metadata.likely_pixel_size(sheet))
+        return metadata.apply(sheet)
 
     return load
 

@@ -1,3 +1,4 @@
+import random
 import time
 from datetime import timedelta
 
@@ -5,10 +6,11 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from retrieval.methods import get_method
 from retrieval.methods.radon_gabor import RadonGabor
 from retrieval.models import Feature, Job
-from retrieval.services import feature_sets, images, jobs, leases, renditions, work
-from tests.samples import encode, few_materials, grating, noise, truncated_jpeg
+from retrieval.services import extraction, feature_sets, images, jobs, leases, renditions, work
+from tests.samples import encode, few_materials, grating, noise, paths, truncated_jpeg
 
 
 def counts(collection):
@@ -132,3 +134,29 @@ def test_a_lease_is_renewed_while_it_is_held(add, monkeypatch):
         time.sleep(0.6)
         assert held.get().leased_until > first_term
     assert Job.objects.get().lease is None
+
+
+def test_an_upload_does_not_wait_behind_someone_elses_import(
+    add, collection, teammate, monkeypatch
+):
+    monkeypatch.setattr(extraction, "BATCH", 1)
+    add({f"{n}.png": encode(noise(n, (8, 8))) for n in range(60)})
+    [late] = add({"late.png": encode(noise())}, by=teammate).added
+    random.seed(0)
+    for _ in range(10):
+        extraction.extract_batch(collection.feature_sets.all())
+    assert collection.images.get(pk=late).state == "ready"
+
+
+def test_a_new_version_of_a_method_never_mixes_with_the_old(filled, search, finish, monkeypatch):
+    method, query = get_method("radon-gabor"), encode(noise())
+    before = paths(search(query))
+    monkeypatch.setattr(method, "recipe", "the next version")
+    monkeypatch.setattr(extraction, "BATCH", 5)
+    assert search(query).missed_count == 12
+    extraction.extract_batch(filled.feature_sets.all())
+    partly = search(query)
+    assert (len(paths(partly)), partly.missed_count) == (5, 7)
+    assert paths(partly) == [path for path in before if path in paths(partly)]
+    finish()
+    assert paths(search(query)) == before

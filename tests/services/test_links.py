@@ -6,10 +6,11 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from retrieval import access
-from retrieval.errors import FolderUnavailableError, InvalidRequestError, UnreadableFileError
+from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging import folders
-from retrieval.models import FeatureSet, LinkedFolder
-from retrieval.services import feature_sets, links, originals, tags
+from retrieval.models import LinkedFolder
+from retrieval.services import links, metadata, originals, tags
+from retrieval.sheets.values import Habits
 from tests.samples import encode, few_materials, materials, noise, paths, write
 
 FILES = few_materials(cuts=2)
@@ -81,7 +82,9 @@ def test_a_half_written_file_does_not_lose_its_tags(rescan, collection, share):
     assert listed(collection)["oak/oak-01.jpg"] == ["kept"]
 
 
-@pytest.mark.parametrize("left", [None, {}, {"NOT MOUNTED.txt": b"text"}])
+@pytest.mark.parametrize(
+    "left", [None, {}, {"NOT MOUNTED.txt": b"text"}, {"stray.png": encode(noise())}]
+)
 def test_a_share_that_is_not_mounted_is_reported_and_deletes_nothing(
     rescan, collection, share, left
 ):
@@ -107,17 +110,33 @@ def test_a_lost_mount_inside_the_folder_deletes_nothing(rescan, collection, shar
     assert set(listed(collection)) == set(FILES)
 
 
-def test_indexing_waits_for_a_share_that_has_gone(collection, share, finish):
-    links.scan_now(links.link(collection, share))
+def test_images_that_were_out_of_reach_are_indexed_by_the_next_scan(collection, share, finish, add):
+    links.scan_now(linked := links.link(collection, share))
     away = share.rename(share.with_name("away"))
+    add({"uploaded.png": encode(noise())})
     finish()
-    assert "cannot be reached" in feature_sets.progress(collection).problem
-    with pytest.raises(FolderUnavailableError):
-        originals.open_original(collection.images.first().original)
+    assert (collection.ready_count, collection.failed_count) == (1, 6)
     away.rename(share)
-    FeatureSet.objects.update(paused_until=None)
+    links.scan_now(linked)
     finish()
-    assert collection.ready_count == 6
+    assert (collection.ready_count, collection.failed_count) == (7, 0)
+
+
+def test_a_move_that_spans_two_scans_keeps_tags(rescan, collection, share):
+    tags.add(collection.images.all(), "kept")
+    shutil.copytree(share / "oak", share / "wood")
+    rescan()
+    shutil.rmtree(share / "oak")
+    rescan()
+    assert listed(collection)["wood/oak-01.jpg"] == ["kept"]
+
+
+def test_a_sheet_tells_two_linked_folders_apart(rescan, collection, share, owner):
+    other = write(share.with_name("annex"), {"oak/oak-01.jpg": encode(noise())})
+    links.scan_now(linked := links.link(collection, other))
+    text = b"File,N\nannex/oak/oak-01.jpg,1"
+    assert metadata.apply(metadata.preview(collection, owner, "a", text, Habits())) == 1
+    assert linked.images.get().fields == {"N": 1}
 
 
 def test_symbolic_links_lead_nowhere_outside(rescan, collection, share, tmp_path):

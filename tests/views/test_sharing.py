@@ -47,7 +47,7 @@ def test_a_page_stays_as_its_author_saw_it_less_what_is_deleted(client, link, fi
     assert client.get(f"{url}1/thumbnail.jpg").status_code == 404
 
 
-def test_a_deleted_example_is_gone_too(client, filled, owner):
+def test_a_deleted_example_is_gone_too(client, as_owner, filled, owner):
     image = filled.images.first()
     found = searches.run(owner, Draft([filled], [searches.example_of(image)]))
     url = sharing.share(found, Terms("Like this")).get_absolute_url()
@@ -55,6 +55,8 @@ def test_a_deleted_example_is_gone_too(client, filled, owner):
     images.delete(filled.images.filter(pk=image.pk))
     assert client.get(f"{url}examples/0.jpg").status_code == 404
     assert image.name not in client.get(url).text
+    assert as_owner.get(f"{found.get_absolute_url()}examples/0/preview.jpg").status_code == 404
+    assert "has been deleted" in as_owner.get(found.get_absolute_url()).text
 
 
 def test_a_link_opens_its_pictures_and_nothing_else(client, link, owner):
@@ -163,3 +165,22 @@ def test_a_shared_partition_is_frozen_and_hides_its_place(client, owner, collect
     partition.delete()
     assert client.get(f"{url}classes/0/0/0").content == before
     assert not any(text in client.get(url).text for text in ("transform", "site/"))
+
+
+def test_a_newer_image_with_an_old_id_is_not_on_the_page(client, link, filled):
+    url = link()
+    filled.images.update(created_at=timezone.now())
+    assert client.get(f"{url}1/thumbnail.jpg").status_code == 404
+
+
+def test_a_manager_of_part_of_a_page_can_revoke_it_but_not_open_it(
+    as_teammate, teammate, filled, textured, search
+):
+    other = textured(few_materials(["moss"]))
+    people.grant(filled, teammate, Role.MANAGER)
+    share = sharing.share(search(OAK, among=[filled, other], method="texture"), Terms("Both"))
+    for url in ("/shares/", "/api/v1/shares/"):
+        assert "Both" in as_teammate.get(url).text
+        assert share.token not in as_teammate.get(url).text
+    collections.delete(filled)
+    assert len(sharing.hits(share)) == 4

@@ -1,0 +1,85 @@
+"""Vectors in one byte an axis, for a quick first pass over a large block.
+
+Rows are stored in runs, and each run axis by axis. So a scan reads only the axes that count, and
+its inner loop is a plain multiply-add over neighbouring bytes.
+"""
+
+import mmap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from retrieval.texture.arrays import Floats, Integers, Mask
+
+RUN = 1024
+Codes = NDArray[np.int8]
+_LEVELS = 127
+
+
+def encoded(parts: Iterable[Floats]) -> Iterator[Codes]:
+    """(runs, D, RUN) codes for a stream of (N, D) vectors with values from -1 to 1."""
+    left: Codes | None = None
+    for vectors in parts:
+        codes = np.rint(vectors.clip(-1, 1) * _LEVELS).astype(np.int8)
+        codes = codes if left is None else np.vstack([left, codes])
+        whole = len(codes) // RUN * RUN
+        yield codes[:whole].reshape(-1, RUN, codes.shape[1]).swapaxes(1, 2)
+        left = codes[whole:]
+    if left is not None and len(left):
+        yield np.pad(left, ((0, RUN - len(left)), (0, 0))).T[None]
+
+
+@dataclass(frozen=True, eq=False)
+class Coarse:
+    codes: Codes
+    exact: IO[bytes]
+    """The file of the vectors themselves."""
+
+    def __del__(self) -> None:
+        self.exact.close()
+
+    def dots(self, probes: Floats, count: int, gains: Floats | None = None) -> Floats:
+        """For each of `count` rows, about the largest (1 + dot product) / 2 with (L, D) probes.
+
+        `gains`, which is (L, count), multiplies those values first.
+        """
+        axes = np.flatnonzero(probes.any(axis=0))
+        scaled = np.ascontiguousarray(probes[:, axes] / (2 * _LEVELS), np.float32)
+        if gains is None:
+            return _best_dots(self.codes, axes, scaled)[:count]
+        each = (_best_dots(self.codes, axes, probe[None])[:count] for probe in scaled)
+        return np.max([dots * gain for dots, gain in zip(each, gains, strict=True)], axis=0)
+
+    def vectors(self, rows: Integers | Mask | slice) -> Floats:
+        """Some rows exactly. The file is mapped only meanwhile, or its pages would pile up in
+        this process's memory."""
+        with mmap.mmap(self.exact.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            return np.frombuffer(mapped, "<f4").reshape(-1, self.codes.shape[1])[rows].copy()
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _best_dots(codes: Codes, axes: Integers, probes: Floats) -> Floats:
+    best = np.full(len(codes) * RUN, -1, np.float32)
+    sums = np.empty(RUN, np.float32)
+    for run in range(len(codes)):
+        target = best[run * RUN : (run + 1) * RUN]
+        for probe in probes:
+            sums[:] = 0.5
+            for k in range(0, len(axes) - 3, 4):
+                a, b = codes[run, axes[k]], codes[run, axes[k + 1]]
+                c, d = codes[run, axes[k + 2]], codes[run, axes[k + 3]]
+                p, q, r, s = probe[k], probe[k + 1], probe[k + 2], probe[k + 3]
+                for i in range(RUN):
+                    near = p * np.float32(a[i]) + q * np.float32(b[i])
+                    sums[i] += near + r * np.float32(c[i]) + s * np.float32(d[i])
+            for k in range(len(axes) // 4 * 4, len(axes)):
+                a, p = codes[run, axes[k]], probe[k]
+                for i in range(RUN):
+                    sums[i] += p * np.float32(a[i])
+            for i in range(RUN):
+                target[i] = max(target[i], sums[i])
+    return best
