@@ -23,11 +23,16 @@ _THUMBNAIL = '<img src="{}" alt="" width="48" height="48" class="thumbnail" load
 
 
 class _ByKeys(Paginator):  # type: ignore[type-arg]
-    """Skips to a late page along the ids alone, and loads only that page's rows."""
+    """Skips to a page along the ids alone, from the nearer end, and loads only that page's rows."""
 
     def page(self, number: int | str) -> Any:
         rows, number = cast(QuerySet[Any], self.object_list), self.validate_number(number)
-        ids = rows.values_list("pk", flat=True)[(number - 1) * self.per_page :][: self.per_page]
+        start, ids = (number - 1) * self.per_page, rows.values_list("pk", flat=True)
+        end = min(start + self.per_page, self.count)
+        from_the_end = start > self.count // 2
+        ids = (
+            ids.reverse()[self.count - end : self.count - start] if from_the_end else ids[start:end]
+        )
         return Page(rows.filter(pk__in=list(ids)), number, self)
 
 

@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser
 from contextlib import nullcontext
 from pathlib import Path
@@ -7,6 +8,12 @@ from benchmarks.site import Site, new_site
 from benchmarks.speed import features, growth, intake
 
 PARTS = ("intake", "features", "growth")
+
+
+def shown(row: growth.Row) -> growth.Row:
+    print(*row, sep=": ", file=sys.stderr)
+    return row
+
 
 parser = ArgumentParser(description="Time every feature through every interface.")
 parser.add_argument("data", type=Path, help="a folder laid out as docs/figures.md describes")
@@ -22,7 +29,9 @@ if "features" in arguments.only:
     table("A collection of 200", header, features.measure(arguments.data))
 if "growth" in arguments.only:
     with nullcontext(Site(arguments.keep)) if arguments.keep else new_site() as site:
-        columns = [dict(growth.measure(site, arguments.data, size)) for size in arguments.sizes]
+        columns = [
+            dict(map(shown, growth.measure(site, arguments.data, size))) for size in arguments.sizes
+        ]
     names = dict.fromkeys(name for column in columns for name in column)
     rows = ([name, *(column.get(name, "") for column in columns)] for name in names)
     table("Growth", ["Images", *(f"{size:,}" for size in arguments.sizes)], rows)

@@ -127,7 +127,7 @@ def _blends(cuts: Floats, count: int, random: np.random.Generator, kinds: int = 
 
 @cache
 def _cuts(data: Path, method: str) -> Floats:
-    step = 1 if method == "texture" else 6
+    step = 1 if method == "texture" else 8
     pool = pictures.sources(data)[::step]
     with Pool(2) as workers:
         return np.array(

@@ -105,8 +105,7 @@ def _pages(
 def _upload(call: Callable[..., Any], search: Callable[..., Any], files: Iterator[bytes]) -> float:
     content, start = next(files) + bytes(1), time.perf_counter()
     [pk] = call("api/v1/collections/1/images/", files={"files": content}).json()["added"]
-    wait_for(lambda: call(f"api/v1/images/{pk}/").json()["state"] == "ready", 0.02)
-    assert pk in [hit["image"]["id"] for hit in search(query=content)["results"]]
+    wait_for(lambda: pk in [hit["image"]["id"] for hit in search(query=content)["results"]])
     return time.perf_counter() - start
 
 

@@ -84,10 +84,11 @@ class Images(View):
     def get(self, request: Request, pk: int) -> Response:
         collection, asked = self.collection(pk), self.query(Browsing)
         rows = collection.images.filter(state=asked["state"]).prefetch_related(
-            "tags", "collection__columns"
+            "collection__columns"
         )
         rows = Filters(**filters_in(asked)).apply(rows, collection)
         page = browsing.page(rows, asked["order"], asked["after"], asked["limit"])
+        tags.attach(page.images)
         return self.listing(ImageShape, *page)
 
     @extend_schema(request=Files, responses=ReceiptShape)

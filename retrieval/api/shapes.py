@@ -67,7 +67,7 @@ class ImageShape(serializers.ModelSerializer[Image]):
     format = serializers.CharField(source="original.format")
     size = serializers.IntegerField(source="original.size")
     sha256 = serializers.CharField(source="original.sha256")
-    tags: Any = serializers.StringRelatedField(many=True)
+    tags = serializers.ListField(child=serializers.CharField(), source="tag_names")
     metadata = serializers.DictField(source="fields")
     thumbnail = LinkField("api-picture", "thumbnail")
     original = LinkField("api-original")

@@ -16,7 +16,6 @@ LARGEST_WHOLE = 512
 """An image with a longer side than this has windows."""
 MOST_AT_ONE_SCALE = 512
 _SHORTEST_LOOK = 60
-_LONGEST_LOOK = 192
 _STEP = 32
 
 
@@ -49,19 +48,23 @@ def windows(picture: Picture) -> Iterator[tuple[Box, Picture]]:
         picture = picture.scaled(0.5)
 
 
-def looks(picture: Picture, *, stretched: bool = False) -> Iterator[tuple[float, Picture]]:
-    """A query's centre at several scales, each with how many of the file's pixels make one.
+def reductions(picture: Picture, *, stretched: bool = False) -> list[float]:
+    """The scales at which a query can be seen, finest first, in its file's pixels to one.
 
     With `stretched` there are also rough ones: enlarged, or of very few pixels.
     """
-    picture = picture.trimmed(2)
     shorter, available = min(picture.source[2:]), min(picture.pixels.shape[:2])
     longest = max(1.07 * available, min(4 * available, 512) * stretched)
-    for half_octaves in range(-4 * stretched, 40):
-        reduction = 2 ** (half_octaves / 2)
-        if _SHORTEST_LOOK / (1 + stretched) <= shorter / reduction <= longest:
-            scale = max(shorter / reduction, 2 * _STEP / (1 + stretched)) / available
-            yield reduction, _centre(picture.scaled(scale), _LONGEST_LOOK)
+    steps = (2 ** (half_octaves / 2) for half_octaves in range(-4 * stretched, 40))
+    return [step for step in steps if _SHORTEST_LOOK / (1 + stretched) <= shorter / step <= longest]
+
+
+def look(picture: Picture, reduction: float, longest: int = SIDE) -> Picture:
+    """A query's centre at one of its `reductions`."""
+    picture = picture.trimmed(2)
+    side = min(picture.source[2:]) / reduction
+    scale = max(side, _STEP, 2 * _STEP * (side >= _SHORTEST_LOOK)) / min(picture.pixels.shape[:2])
+    return _centre(picture.scaled(scale), longest)
 
 
 def distances(picture: Picture) -> Iterator[Picture]:

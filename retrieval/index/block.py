@@ -14,6 +14,7 @@ from retrieval.texture.arrays import Floats, Integers, Mask
 PLACE = np.dtype([("box", "<i4", 4), ("span", "<f4"), ("grain", "<f4")])
 """What part of its image a row describes: x, y, width and height in pixels; the side in metres of
 a square of that area; and the grain direction in degrees. The last two are NaN where unknown."""
+_LARGEST_KEPT = 100 * 1024**2
 Places = NDArray[np.void]
 
 
@@ -64,5 +65,9 @@ class Block:
         return len(self.ids)
 
     def __getitem__(self, rows: Integers | Mask | slice) -> Self:
-        vectors = self.coarse.vectors(rows) if self.coarse else self.vectors[rows]
+        vectors = (
+            self.coarse.vectors(rows)
+            if self.coarse and self.vectors.nbytes > _LARGEST_KEPT
+            else self.vectors[rows]
+        )
         return type(self)(self.ids[rows], self.groups[rows], vectors, self.places[rows])

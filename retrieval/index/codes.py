@@ -18,6 +18,8 @@ from retrieval.texture.arrays import Floats, Integers, Mask
 RUN = 1024
 Codes = NDArray[np.int8]
 _LEVELS = 127
+_PROBE_LEVELS = 235
+"""So that the dot product of unit vectors, rounding included, fits in 16 bits."""
 
 
 def encoded(parts: Iterable[Floats]) -> Iterator[Codes]:
@@ -48,7 +50,9 @@ class Coarse:
         `gains`, which is (L, count), multiplies those values first.
         """
         axes = np.flatnonzero(probes.any(axis=0))
-        scaled = np.ascontiguousarray(probes[:, axes] / (2 * _LEVELS), np.float32)
+        scaled = np.zeros((len(probes), len(axes) + -len(axes) % 4), np.int16)
+        scaled[:, : len(axes)] = np.rint(probes[:, axes] * _PROBE_LEVELS)
+        axes = np.resize(axes, scaled.shape[1])
         if gains is None:
             return _best_dots(self.codes, axes, scaled)[:count]
         each = (_best_dots(self.codes, axes, probe[None])[:count] for probe in scaled)
@@ -61,25 +65,23 @@ class Coarse:
             return np.frombuffer(mapped, "<f4").reshape(-1, self.codes.shape[1])[rows].copy()
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _best_dots(codes: Codes, axes: Integers, probes: Floats) -> Floats:
-    best = np.full(len(codes) * RUN, -1, np.float32)
-    sums = np.empty(RUN, np.float32)
+@njit(cache=True, nogil=True)
+def _best_dots(codes: Codes, axes: Integers, probes: NDArray[np.int16]) -> Floats:
+    best = np.empty(len(codes) * RUN, np.float32)
+    sums, tops = np.empty(RUN, np.int16), np.empty(RUN, np.int16)
     for run in range(len(codes)):
-        target = best[run * RUN : (run + 1) * RUN]
+        tops[:] = -(2**15)
         for probe in probes:
-            sums[:] = 0.5
-            for k in range(0, len(axes) - 3, 4):
+            sums[:] = 0
+            for k in range(0, len(axes), 4):
                 a, b = codes[run, axes[k]], codes[run, axes[k + 1]]
                 c, d = codes[run, axes[k + 2]], codes[run, axes[k + 3]]
                 p, q, r, s = probe[k], probe[k + 1], probe[k + 2], probe[k + 3]
                 for i in range(RUN):
-                    near = p * np.float32(a[i]) + q * np.float32(b[i])
-                    sums[i] += near + r * np.float32(c[i]) + s * np.float32(d[i])
-            for k in range(len(axes) // 4 * 4, len(axes)):
-                a, p = codes[run, axes[k]], probe[k]
-                for i in range(RUN):
-                    sums[i] += p * np.float32(a[i])
+                    sums[i] += p * a[i] + q * b[i] + r * c[i] + s * d[i]
             for i in range(RUN):
-                target[i] = max(target[i], sums[i])
+                tops[i] = max(tops[i], sums[i])
+        target = best[run * RUN :]
+        for i in range(RUN):
+            target[i] = np.float32(0.5) + np.float32(0.5 / (_LEVELS * _PROBE_LEVELS)) * tops[i]
     return best

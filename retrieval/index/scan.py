@@ -59,7 +59,7 @@ class Index:
                 best = _best_of_each_group(block, scores, count)
                 yield block[best], scores[best]
             else:
-                likely = block[np.sort(_best_of_each_group(block, scores, count * 5 // 4 + 100))]
+                likely = block[np.sort(_best_of_each_group(block, scores, count * 11 // 10 + 80))]
                 yield likely, score(likely)
 
 

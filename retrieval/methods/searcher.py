@@ -61,8 +61,8 @@ class Searcher:
 
     def windowed_side(self) -> float:
         """How large the images that have windows typically are, in pixels a side. 0 if none has."""
-        rows = self.windows.tail if len(self.windows.tail) else self.windows.base
-        ids, boxes = rows.ids[:20_000], rows.places["box"][:20_000]
+        rows = max(self.windows.base, self.windows.tail, key=len)
+        ids, boxes = rows.ids[:10_000], rows.places["box"][:10_000]
         far = boxes[np.flatnonzero(np.diff(ids, append=-1))]  # An image's last window is a corner.
         sides = np.sqrt((far[:, :2] + far[:, 2:]).prod(axis=1))
         return float(np.median(sides)) if len(self.windows) else 0

@@ -45,14 +45,17 @@ def describe_views(method: Method, picture: Picture) -> Floats:
     return np.array([[describe_part(v(part, random))[0] for v in method.views] for part in viewed])
 
 
-def describe_looks(
-    picture: Picture, detailed: Picture | None = None
-) -> tuple[Floats, Sequence[float]]:
-    """(L, D) features of a query, whole and at other scales, and for each the side in the file's
-    pixels of a window at that scale. A query of known scale is `detailed`, and gets more looks."""
-    looks = list(windows.looks(detailed or picture, stretched=bool(detailed)))
-    features = [*Texture().describe([picture]), *(describe_part(look)[0] for _, look in looks)]
-    return np.array(features), [picture.source.side, *(windows.SIDE * r for r, _ in looks)]
+def describe_looks(picture: Picture, reductions: Sequence[float]) -> tuple[Floats, list[float]]:
+    """(L, D) features of a query, whole and at some of its reductions, and for each the side in
+    the file's pixels of a window at that scale."""
+    side = picture.source.side
+    steps = [step for step in reductions if abs(windows.SIDE * step / side - 1) > 0.03]
+    # The finest look is the likeliest to match a window as it is, and gets more of the picture.
+    looks = [
+        windows.look(picture, step, 160 if step == steps[0] else windows.SIDE) for step in steps
+    ]
+    features = [*Texture().describe([picture]), *(describe_part(look)[0] for look in looks)]
+    return np.array(features), [side, *(windows.SIDE * step for step in steps)]
 
 
 def describe_query(method: Method, picture: Picture) -> Query:

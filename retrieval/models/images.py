@@ -1,4 +1,5 @@
 import unicodedata
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -88,6 +89,7 @@ class Image(models.Model):
             models.Index(fields=["collection", "state", "id"]),
             models.Index(fields=["collection", "orientation"]),
             models.Index(fields=["collection", "path"]),
+            models.Index(fields=["collection", "search_path"]),
             models.Index(fields=["collection", "directionality", "id"]),
             models.Index(fields=["collection", "regularity", "id"]),
             models.Index(fields=["collection", "coarseness", "id"]),
@@ -120,6 +122,10 @@ class Image(models.Model):
             setattr(self, name, getattr(measures, name))
         shares = measures.variances / (measures.variances.max() or 1)
         self.variances = shares.astype("<f2").tobytes()
+
+    @cached_property
+    def tag_names(self) -> list[str]:
+        return list(self.tags.values_list("name", flat=True))
 
     @property
     def fields(self) -> dict[str, str | float]:

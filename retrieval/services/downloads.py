@@ -25,11 +25,12 @@ def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:
 
 
 def results_sheet(hits: Sequence[Hit]) -> bytes:
-    names = list(dict.fromkeys(c.name for hit in hits for c in hit.image.collection.columns.all()))
+    collections = dict.fromkeys(hit.image.collection for hit in hits)
+    names = list(dict.fromkeys(column.name for one in collections for column in one.columns.all()))
     header = ["rank", "score", "collection", "name", "x", "y", "width", "height", "tags", *names]
     rows: list[Sequence[object]] = [header]
     for rank, image, score, box in hits:
-        tags = ", ".join(tag.name for tag in image.tags.all())
+        tags = ", ".join(image.tag_names)
         fields = map(image.fields.get, names)
         rows.append([rank, score, image.collection.name, image.path, *box, tags, *fields])
     return spreadsheet(rows)

@@ -9,7 +9,7 @@ from functools import reduce
 from operator import or_
 
 from django.db import connection
-from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import BigIntegerField, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -125,13 +125,18 @@ def owe(feature_set: FeatureSet, images: QuerySet[Image]) -> None:
 
 def progress(collection: Collection, method_name: str | None = None) -> Progress:
     """How many of a collection's images a method can search."""
-    sets = current().filter(collection=collection, method=method_name or collection.method)
-    jobs = Job.objects.filter(feature_set=OuterRef("pk"))
-    large = (
-        jobs.filter(windows__in=[True]).values("feature_set").annotate(n=Count("pk")).values("n")
-    )
-    columns = ("size", "problem", Exists(jobs.filter(windows__in=[False])), Subquery(large))
-    size, problem, busy, windows = sets.values_list(*columns).first() or (0, "", False, 0)
+    method = get_method(method_name or collection.method)
+    found = collection.feature_sets.filter(method=method.name, recipe=method.recipe).first()
+    return progress_of(found) if found else Progress(0, 0)
+
+
+def progress_of(feature_set: FeatureSet) -> Progress:
+    jobs, size, busy, windows = feature_set.jobs, feature_set.size, False, 0
+    if jobs.exists():
+        busy, windows = (
+            jobs.filter(windows__in=[False]).exists(),
+            jobs.filter(windows__in=[True]).count(),
+        )
     # With no job left, any image that is missing is one on which this method failed.
-    total = collection.usable_count if busy else size
-    return Progress(min(size, total), total, problem, windows or 0)
+    total = feature_set.collection.usable_count if busy else size
+    return Progress(min(size, total), total, feature_set.problem, windows)

@@ -76,9 +76,11 @@ def searcher(feature_set: FeatureSet, ranking_name: str) -> Searcher:
     slot, revision = (feature_set.key, ranking.space.name), feature_set.collection.revision
     with _locks[feature_set.key]:
         tables = _loaded.get(slot)
-        if tables and _must_wait(tables):
+        key = calibrations.stored_key(feature_set)
+        is_whole = tables is not None and not any(map(_has_changed, tables))
+        if tables and is_whole and _must_wait(tables, key):
             _save_in_background(feature_set)
-        elif tables is None or _are_superseded(tables):
+        elif not tables or not is_whole or key != tables[0].source.fitted.key:
             _forget_removed()
             fitted = calibrations.in_use(feature_set)
             if not _can_embed(feature_set, fitted):
@@ -149,15 +151,14 @@ def _can_embed(feature_set: FeatureSet, fitted: Fitted) -> bool:
     return bool(fitted.by_space) or not get_method(feature_set.method).sample_size
 
 
-def _must_wait(tables: list[_Loaded]) -> bool:
+def _must_wait(tables: list[_Loaded], key: str | None) -> bool:
     """Whether a large index needs a snapshot that no worker on this machine has provided.
 
-    That takes a while, and the index in hand gives right answers meanwhile, unless it was damaged.
+    That takes a while, and the index in hand gives right answers meanwhile.
     """
     source, size = tables[0].source, len(tables[0].index.base)
-    if size < snapshots.FEWEST_CODED or any(_has_changed(loaded) for loaded in tables):
+    if size < snapshots.FEWEST_CODED:
         return False
-    key = calibrations.stored_key(source.feature_set)
     if key and key != source.fitted.key:
         newer = [replace(t.source, fitted=Fitted(key, {})).folder for t in tables]
         return None in map(snapshots.newest, newer)
@@ -178,12 +179,6 @@ def _save_in_background(feature_set: FeatureSet) -> None:
 
 def _has_changed(loaded: _Loaded) -> bool:
     return snapshots.stamp(loaded.source.folder) != loaded.stamp
-
-
-def _are_superseded(tables: list[_Loaded]) -> bool:
-    source = tables[0].source
-    recalibrated = calibrations.stored_key(source.feature_set) != source.fitted.key
-    return recalibrated or any(map(_has_changed, tables))
 
 
 def _forget_removed() -> None:

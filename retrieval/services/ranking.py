@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from retrieval.errors import InvalidRequestError
-from retrieval.imaging import Box
+from retrieval.imaging.windows import reductions
 from retrieval.index import Block
 from retrieval.methods import Query, Searcher, get_method, windows
 from retrieval.methods.base import Ranked
@@ -34,7 +34,7 @@ JUDGES = 4
 class Result(NamedTuple):
     image: int
     score: float
-    box: Box
+    box: list[int]
 
 
 class Answer(NamedTuple):
@@ -64,7 +64,7 @@ class Prepared:
             ranked = self._pooled(wanted)
         scores = ranked.scores.astype(float).round(6).tolist()
         rows = zip(ranked.ids.tolist(), scores, ranked.boxes.tolist(), strict=True)
-        results = [Result(pk, s, Box(*box)) for pk, s, box in rows if pk not in self.rejected]
+        results = [Result._make(row) for row in rows if row[0] not in self.rejected]
         if self.options.group_by:
             results = self._one_of_each(results)
         return Answer(results[:count], ranked.unmatched)
@@ -158,11 +158,15 @@ def _query(specimen: Specimen, options: Options, sources: Sequence[Source]) -> Q
     pixel_size = specimen.pixel_size if options.same_scale and has_scales else None
     inside = _looks_inside(specimen, options, sources, to_scale=bool(pixel_size))
     if pixel_size:
-        looks, sides = windows.describe_looks(specimen.read(), specimen.read(side=DETAILED_SIDE))
+        detailed = specimen.read(side=DETAILED_SIDE)
+        looks, sides = windows.describe_looks(detailed, reductions(detailed, stretched=True))
         return Query(looks, inside=inside, spans=pixel_size * np.array(sides))
     # The vision model sees a crop well at any scale, and gives way only where windows are searched.
     if inside or (specimen.is_crop and type(method) is Texture):
-        looks, _ = windows.describe_looks(specimen.read())
+        steps = reductions(specimen.read())
+        # With the whole as one more look, the two ends serve an everyday search nearly as well.
+        steps = steps if specimen.is_crop or options.inside else sorted({*steps[:1], *steps[-1:]})
+        looks, _ = windows.describe_looks(specimen.read(), steps)
         return Query(looks, inside=inside, is_part=specimen.is_crop)
     return windows.describe_query(method, specimen.read())
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import msgspec
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
@@ -16,7 +16,7 @@ from retrieval.imaging import Box
 from retrieval.imaging.files import Entry, clean_name
 from retrieval.models import Collection, Example, Image, Search
 from retrieval.models.images import MAX_PATH_LENGTH
-from retrieval.services import feature_sets, inquiries, originals, ranking, specimens
+from retrieval.services import feature_sets, inquiries, originals, ranking, specimens, tags
 from retrieval.services.inquiries import Inquiry, Mark, Options
 
 KEPT_RESULTS = 1000
@@ -108,9 +108,9 @@ def marked(search: Search, verdicts: Mapping[int, bool]) -> list[Mark]:
 
 def run(user: User, draft: Draft) -> Search:
     prepared = ranking.prepare(draft.inquiry())
-    answer, method = prepared.answer(KEPT_RESULTS), prepared.options.method
+    answer = prepared.answer(KEPT_RESULTS)
     sets = [source.feature_set for source in prepared.sources]
-    indexed = progress([one.collection for one in sets], method)
+    indexed = [feature_sets.progress_of(one) for one in sets]
     with transaction.atomic():
         search = Search.objects.create(
             owner=user,
@@ -121,7 +121,7 @@ def run(user: User, draft: Draft) -> Search:
             to_scale=prepared.query.spans is not None,
             unmatched=answer.unmatched,
             searched_count=sum(one.size for one in sets),
-            missed_count=indexed.left + indexed.windows_left,
+            missed_count=sum(part.left + part.windows_left for part in indexed),
         )
         search.collections.add(*draft.collections)
         examples = [cropped(example, example.crop) for example in draft.examples]
@@ -135,12 +135,14 @@ def hits(search: Search, visible: QuerySet[Image], start: int, count: int) -> li
     """A stretch of a saved search's results, without the images that have gone since."""
     results = search.results[start : start + count]
     # After a restore, a newer image may have the id of one that was deleted.
-    images = (
-        visible.filter(created_at__lte=search.created_at)
-        .select_related("original")
-        .prefetch_related("tags", "collection__columns")
-    )
+    images = visible.filter(created_at__lte=search.created_at).select_related("original")
     found = images.in_bulk([pk for pk, *_ in results])
+    tags.attach(found.values())
+    collections = Collection.objects.in_bulk({image.collection_id for image in found.values()})
+    if any(image.metadata for image in found.values()):
+        prefetch_related_objects(list(collections.values()), "columns")
+    for image in found.values():
+        image.collection = collections[image.collection_id]
     return [
         Hit(place, found[pk], score, Box(*box))
         for place, (pk, score, *box) in enumerate(results, start + 1)

@@ -1,6 +1,7 @@
 """Tags, which everyone who sees an image sees."""
 
 import unicodedata
+from collections.abc import Iterable
 
 from django.db.models import QuerySet
 
@@ -27,3 +28,12 @@ def add(images: QuerySet[Image], names: str) -> int:
 
 def remove(images: QuerySet[Image], name: str) -> None:
     Tag.objects.filter(image__in=images, name=normal(name)).delete()
+
+
+def attach(images: Iterable[Image]) -> None:
+    """Fill in many images' `tag_names` at once, in a fraction of the time that a prefetch takes."""
+    by_id = {image.pk: image for image in images}
+    for image in by_id.values():
+        image.tag_names = []
+    for pk, name in Tag.objects.filter(image__in=list(by_id)).values_list("image", "name"):
+        by_id[pk].tag_names.append(name)

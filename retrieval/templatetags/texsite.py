@@ -1,4 +1,5 @@
 import zlib
+from functools import cache
 
 from django import template
 from django.templatetags.static import static
@@ -15,6 +16,7 @@ register = template.Library()
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     sprite = static("icons.svg")
     return format_html(

@@ -72,8 +72,8 @@ def test_all_of_pngsuite_agrees_with_libpng():
     assert len(paths) > 100
     for path in paths:
         picture, expected = read_picture(path), cv2.imread(path, cv2.IMREAD_COLOR_RGB)
-        shown = np.asarray(Image.open(path).convert("RGBA"))[..., 3] == 255
-        shown &= True if picture.valid is None else picture.valid
+        alpha = np.asarray(Image.open(path).convert("RGBA"))[..., 3]
+        shown = (alpha == alpha.max()) & (True if picture.valid is None else picture.valid)
         assert np.abs(picture.pixels[shown] - expected[shown].astype(float)).mean() < 2, path.name
 
 

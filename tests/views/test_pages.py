@@ -26,11 +26,6 @@ def test_the_grid_pages_through_every_image(as_owner, collection, add, finish):
     assert as_owner.get(url, {"after": "x"}).status_code == 400
 
 
-def test_a_collection_page_takes_few_queries(as_owner, filled, django_assert_max_num_queries):
-    with django_assert_max_num_queries(8):
-        as_owner.get(filled.get_absolute_url())
-
-
 def test_failures_are_listed_and_can_be_removed(as_owner, collection, add, finish):
     add({"cut.jpg": truncated_jpeg()})
     finish()

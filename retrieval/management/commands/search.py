@@ -97,7 +97,7 @@ class Command(TexsiteCommand):
             return
         self.stdout.write(f"{path}: nothing is really similar" if answer.unmatched else path)
         for place, (image, score, at) in enumerate(found, 1):
-            where = "" if at == image.original.box else f"  at {','.join(map(str, at))}"
+            where = "" if tuple(at) == image.original.box else f"  at {','.join(map(str, at))}"
             self.stdout.write(f"{place:>5}  {score:.4f}  {image.path}{where}")
 
 

@@ -1,7 +1,9 @@
+import gc
 import signal
 import socket
 import tempfile
 from argparse import ArgumentParser
+from importlib import import_module
 from io import StringIO
 from typing import Any
 
@@ -40,6 +42,9 @@ class Command(TexsiteCommand):
             settings.SITE_URL = address
         tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # where waitress buffers uploads
         server = create_server(application, sockets=[listener], threads=8, **_proxy_options())
+        import_module(settings.ROOT_URLCONF)
+        gc.freeze()  # The collector would otherwise walk all of the loaded code, mid-request.
+        gc.set_threshold(20_000)
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
         worker = None if options["no_worker"] else SupervisedWorker()

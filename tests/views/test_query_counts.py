@@ -1,0 +1,59 @@
+"""How many queries each page takes. None may take more as it shows more."""
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from retrieval.services import metadata, sharing, tags
+from retrieval.sheets.values import Habits
+from tests.samples import few_materials, materials
+
+COUNTS = {
+    "/": 0,
+    "/collections/{collection}/": 0,
+    "/collections/{collection}/grid/?order=fine&after={image}": 0,
+    "/collections/{collection}/status/": 0,
+    "/collections/{collection}/settings/": 0,
+    "/collections/{collection}/fields/": 0,
+    "/collections/{collection}/duplicates/": 0,
+    "/collections/{collection}/maps/": 0,
+    "/collections/{collection}/evaluations/": 0,
+    "/images/{image}/": 0,
+    "/images/{image}/thumbnail.jpg": 0,
+    "/searches/": 0,
+    "/searches/{search}/": 0,
+    "/searches/{search}/results/1/": 0,
+    "/searches/{search}/results.csv": 0,
+    "/shares/": 0,
+    "/s/{token}/": 0,
+    "/s/{token}/1/thumbnail.jpg": 0,
+    "/people/": 0,
+    "/account/": 0,
+    "/status/": 0,
+    "/admin/retrieval/image/": 0,
+    "/api/v1/collections/{collection}/images/": 0,
+    "/api/v1/searches/": 0,
+    "/api/v1/searches/{search}/": 0,
+}
+
+
+def test_pages_take_a_fixed_number_of_queries(
+    as_owner, owner, team, collection, add, finish, search
+):
+    for kinds in (["brick", "denim"], ["oak", "moss", "sand"]):
+        files = few_materials(kinds, 2)
+        add(files)
+        finish()
+        tags.add(collection.images.all(), "a, b")
+        sheet = "File,Code\n" + "".join(f"{name},0{len(name)}\n" for name in files)
+        metadata.apply(metadata.preview(collection, owner, "a", sheet.encode(), Habits()))
+        saved = search(materials()["oak/oak-09.jpg"])
+        share = sharing.share(saved, sharing.Terms("Page", team=team))
+        sharing.comment(share, owner, "Look", 1)
+        ids = {"collection": collection.pk, "search": saved.pk, "token": share.token}
+        ids["image"], counts = collection.images.order_by("coarseness").first().pk, {}
+        as_owner.get("/api/v1/me/")  # notes the token's use, once a day
+        for path in COUNTS:
+            with CaptureQueriesContext(connection) as queries:
+                assert as_owner.get(path.format(**ids)).status_code == 200
+            counts[path] = len(queries)
+        assert counts == COUNTS
