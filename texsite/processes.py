@@ -1,11 +1,16 @@
 """Child processes of a site."""
 
+import multiprocessing
+import os
+import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import django
+from django.db import connections
 from django.utils.module_loading import import_string
 
 WORKER_COMMAND = (sys.executable, "-P", "-m", "texsite", "worker")
@@ -47,3 +52,23 @@ class SupervisedWorker:
         # The pipe closes even if we are killed. Its own session keeps Ctrl-C from arriving twice.
         command = [*WORKER_COMMAND, "--until-input-closes"]
         return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+
+
+def fork_servers(count: int, serve: Callable[[], None]) -> None:
+    """Run `serve` in further processes, which stop when this one does, however it does."""
+    connections.close_all()
+    for _ in range(count if hasattr(os, "fork") else 0):
+        multiprocessing.get_context("fork").Process(
+            target=_follow, args=[serve], daemon=True
+        ).start()
+
+
+def _follow(serve: Callable[[], None]) -> None:
+    def stop_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    serve()

@@ -39,6 +39,7 @@ WORKERS: int = env.int("TEXSITE_WORKERS", min(os.cpu_count() or 1, 8))
 if WORKERS < 1:
     raise ImproperlyConfigured("TEXSITE_WORKERS must be 1 or more.")
 
+WEB_PROCESSES: int = env.int("TEXSITE_WEB_PROCESSES", min(os.cpu_count() or 1, 4))
 LINK_ROOTS = [Path(root) for root in env.list("TEXSITE_LINK_ROOTS", default=[])]
 RESCAN_MINUTES: float = max(env.float("TEXSITE_RESCAN_MINUTES", 60), 0.1)
 

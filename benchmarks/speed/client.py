@@ -74,5 +74,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def resident_megabytes(pid: int) -> float:
-    """Mapped files included."""
-    return int(re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+    """Of the largest of a process and its children, mapped files included."""
+    pids = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    statuses = "".join(Path(f"/proc/{one}/status").read_text() for one in pids)
+    return max(map(int, re.findall(r"VmRSS:\s+(\d+)", statuses))) / 1024

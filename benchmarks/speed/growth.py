@@ -66,6 +66,7 @@ def measure(site: Site, data: Path, size: int) -> Iterator[Row]:
             yield "During a bulk ingest: search by API, ms", _percentiles(by_api, 60)
             yield "During a bulk ingest: a new upload, s", upload()
             assert process.poll() is None
+            process.communicate()
     [folder] = (site.folder / "data/indexes").glob("*/*/texture/features")
     yield from index.measure(folder)
 

@@ -58,6 +58,12 @@ class Block:
         return bool(np.isfinite(self.places["span"]).any())
 
     @cached_property
+    def run_starts(self) -> Integers | None:
+        """Where each id's rows begin. None if every id has one row."""
+        is_first = np.diff(self.ids, prepend=-1) != 0
+        return None if is_first.all() else np.flatnonzero(is_first)
+
+    @cached_property
     def highest_id(self) -> int:
         return int(self.ids.max(initial=-1))
 

@@ -55,6 +55,7 @@ class Index:
             scores[skipped] = -np.inf
             if allowed:
                 np.putmask(scores, ~allowed(block), -np.inf)
+            _keep_best_of_runs(block, scores)
             if first_pass is score:
                 best = _best_of_each_group(block, scores, count)
                 yield block[best], scores[best]
@@ -69,6 +70,13 @@ def merged(found: Sequence[tuple[Block, Floats]], count: int) -> tuple[Block, Fl
     scores = np.concatenate([np.empty(0, np.float32), *(scores for _, scores in found)])
     best = _best_of_each_group(rows, scores, count)
     return rows[best], scores[best]
+
+
+def _keep_best_of_runs(block: Block, scores: Floats) -> None:
+    """An image's windows lie together. Dropping all but its best spares sorting them."""
+    if (starts := block.run_starts) is not None:
+        best = np.maximum.reduceat(scores, starts).repeat(np.diff(starts, append=len(block)))
+        np.putmask(scores, scores < best, -np.inf)
 
 
 def _best_of_each_group(block: Block, scores: Floats, count: int) -> Integers:

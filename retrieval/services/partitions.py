@@ -12,14 +12,14 @@ from django.utils import timezone
 
 from retrieval.errors import InvalidRequestError
 from retrieval.models import ClassSet, Image, Partition, Survey
-from retrieval.partition import preparing, results
+from retrieval.partition import memory, preparing, results
 from retrieval.partition.plans import Plan, Saved
 from retrieval.partition.results import Result
-from retrieval.partition.scene import Scene
 from retrieval.services import preparations
 from retrieval.services.preparations import Recipe
 
 _solving = threading.Lock()
+_solved = lru_cache(maxsize=8)(memory.solved)
 
 
 def start(user: User, image: Image, recipe: Recipe) -> Partition:
@@ -81,7 +81,6 @@ def record_areas(partition: Partition) -> None:
     unchanged.update(legend=_to_json(result_of(partition).legend))
 
 
-@transaction.atomic
 def save_classes(partition: Partition, name: str) -> ClassSet:
     """Save the examples under a name, or add them to the set that has it."""
     saved, name = result_of(partition).saved, " ".join(name.split())
@@ -90,6 +89,11 @@ def save_classes(partition: Partition, name: str) -> ClassSet:
     if not 0 < len(name) <= 100:
         raise InvalidRequestError("Give the set a name of up to 100 characters.")
     recipe = _to_json(preparations.settled_recipe(partition.preparation))
+    return _stored_as(partition, name, saved, recipe)
+
+
+@transaction.atomic
+def _stored_as(partition: Partition, name: str, saved: Saved, recipe: object) -> ClassSet:
     class_set, created = ClassSet.objects.get_or_create(
         collection=partition.image.collection,
         owner=partition.owner,
@@ -110,12 +114,6 @@ def save_classes(partition: Partition, name: str) -> ClassSet:
         class_set.saved = _to_json(results.merged(known, saved))
         class_set.save()
     return class_set
-
-
-@lru_cache(maxsize=8)
-def _solved(scene: Scene, plan: bytes, basis: bytes) -> Result:
-    saved = msgspec.json.decode(basis, type=Saved | None)
-    return results.solve(scene, msgspec.json.decode(plan, type=Plan), saved)
 
 
 def _to_json(value: object) -> Any:

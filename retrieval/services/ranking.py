@@ -80,7 +80,7 @@ class Prepared:
                     values |= {pk: fields[column.key] for pk, fields in held}
         firsts: dict[object, Result] = {}
         for result in results:
-            firsts.setdefault(values.get(result.image, result), result)
+            firsts.setdefault(values.get(result.image, (result.image,)), result)
         return list(firsts.values())
 
     def _search(self, source: Source, count: int) -> Ranked:

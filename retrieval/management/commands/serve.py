@@ -3,6 +3,7 @@ import signal
 import socket
 import tempfile
 from argparse import ArgumentParser
+from functools import partial
 from importlib import import_module
 from io import StringIO
 from typing import Any
@@ -15,7 +16,7 @@ from django.urls import reverse
 from retrieval.management.base import TexsiteCommand
 from retrieval.services import accounts
 from texsite import network
-from texsite.processes import SupervisedWorker
+from texsite.processes import SupervisedWorker, fork_servers
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -41,10 +42,14 @@ class Command(TexsiteCommand):
         if host in _EVERY_ADDRESS:
             settings.SITE_URL = address
         tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # where waitress buffers uploads
-        server = create_server(application, sockets=[listener], threads=8, **_proxy_options())
+        new_server = partial(
+            create_server, application, sockets=[listener], threads=6, **_proxy_options()
+        )
         import_module(settings.ROOT_URLCONF)
         gc.freeze()  # The collector would otherwise walk all of the loaded code, mid-request.
         gc.set_threshold(20_000)
+        fork_servers(settings.WEB_PROCESSES - 1, lambda: new_server().run())
+        server = new_server()
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
         worker = None if options["no_worker"] else SupervisedWorker()
