@@ -6,6 +6,7 @@ import tempfile
 os.environ["TEXSITE_DATA_DIR"] = tempfile.mkdtemp(prefix="texsite-tests-")
 os.environ["TEXSITE_DATABASE_URL"] = os.environ.get("TEXSITE_TEST_DATABASE_URL", "")
 os.environ["TEXSITE_REDIS_URL"] = os.environ.get("TEXSITE_TEST_REDIS_URL", "")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each of many processes would compile the project.
 for library in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
     os.environ.setdefault(library, "1")
 atexit.register(shutil.rmtree, os.environ["TEXSITE_DATA_DIR"], ignore_errors=True)

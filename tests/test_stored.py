@@ -28,9 +28,9 @@ def test_it_opens_whole_and_can_be_searched(tmp_path, stored, way):
     query = write(tmp_path, {"query.jpg": materials()["oak/oak-09.jpg"]}) / "query.jpg"
     [answer] = site.json("search", query, "--collection", "Samples", "--tag", "hall")
     assert {result["fields"]["Code"] for result in answer["results"]} == {"007", "008"}
-    [answer] = site.json("search", query, "--collection", "Samples", "--crop", "0,0,128,128")
-    assert answer["results"][0]["name"].startswith("oak/")
-    assert {result["name"]: result["box"][2] for result in answer["results"]}["wall.jpg"] == 128
+    patch = write(tmp_path, {"patch.jpg": materials()["linen/linen-05.jpg"]}) / "patch.jpg"
+    [answer] = site.json("search", patch, "--collection", "Samples", "--inside")
+    assert (answer["results"][0]["name"], answer["results"][0]["box"][2]) == ("wall.jpg", 128)
     assert {one["detail"] for one in site.json("audit", "--repair")} <= {"It has no thumbnail."}
 
     with site.serving(), requests.Session() as browser:

@@ -31,7 +31,7 @@ for first in range(0, len(paths), 32):
     pixels = (np.float32(images) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
     with torch.inference_mode():
         vectors = model(torch.tensor(pixels).float().permute(0, 3, 1, 2)).pooler_output.numpy()
-    faiss.normalize_L2(vectors)
+    faiss.normalize_L2(vectors := vectors.copy())
     index.add(vectors)
 print(time.perf_counter() - start)
 """
@@ -40,7 +40,7 @@ print(time.perf_counter() - start)
 def peer(folder: Path, timed: int) -> float:
     paths = sorted(folder.iterdir())
     command = [sys.executable, "-c", _PEER, *map(str, paths[:timed])]
-    return float(subprocess.check_output(command, stderr=subprocess.DEVNULL)) * len(paths) / timed
+    return float(subprocess.check_output(command)) * len(paths) / timed
 
 
 def ingest(folder: Path, *options: str, **settings: str) -> float:

@@ -41,7 +41,7 @@ def decode(image: Image.Image, box: Box, scale: float, ignore: Areas = ()) -> Im
             image = _from_deep_colour(image, orientation, ignore)
         image.load()
         convert = Converter(image, lambda: _sample(image, orientation, ignore))
-        reduction = int(1 / (3 * scale * shrunk)) if part.width * part.height > _STRIP else 1
+        reduction = int(1 / (2 * scale * shrunk)) if part.width * part.height > _STRIP else 1
         return orientation.upright(_converted(image, part, convert, max(reduction, 1)))
 
 

@@ -32,6 +32,8 @@ def visitor(page, watch):
 def page(site, watch):
     """A page on a running site, signed in as its first admin, that must log no error."""
     chromium = program("chromium", "chromium-browser", "google-chrome")
+    # Each further process would only load the same code again.
+    site.environment |= {"TEXSITE_WORKERS": "1", "TEXSITE_WEB_PROCESSES": "1"}
     with site.serving(), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": 1360, "height": 850})

@@ -11,9 +11,10 @@ from tests.samples import changed, encode, few_materials, grating, materials, mo
 KINDS = ("brick", "denim", "oak", "moss", "sand")
 
 
-@pytest.fixture(params=[(1360, 850), (390, 760)], ids=["desk", "phone"])
-def sized(request, page):
-    page.set_viewport_size(dict(zip(("width", "height"), request.param, strict=True)))
+@pytest.fixture
+def page(page):
+    """On a phone's screen. Other tests open these pages at full size."""
+    page.set_viewport_size({"width": 390, "height": 760})
     return page
 
 
@@ -21,8 +22,7 @@ def folders(page, count):
     return set(page.locator(".caption .folder").all_inner_texts()[:count])
 
 
-def test_cropping_finds_a_patch_inside_large_images(sized, site):
-    page = sized
+def test_cropping_finds_a_patch_inside_large_images(page, site):
     open_collection(page, site, "Walls", mosaics() | few_materials(["denim", "oak"], 2))
     page.get_by_role("link", name="one.jpg").click()
     drag(page, "[data-cropper]", (0.6, 0.1), (0.9, 0.4))
@@ -48,8 +48,7 @@ def test_cropping_finds_a_patch_inside_large_images(sized, site):
     assert fits(page)
 
 
-def test_refining_narrowing_and_keeping(sized, site, tmp_path):
-    page = sized
+def test_refining_narrowing_and_keeping(page, site, tmp_path):
     open_collection(page, site, "More", few_materials(["linen"]))
     open_collection(page, site, "Cloth", few_materials(KINDS))
     drop(page, "[data-query-zone]", write(tmp_path, {"q": materials()["oak/oak-09.jpg"]}) / "q")
@@ -85,8 +84,7 @@ def test_refining_narrowing_and_keeping(sized, site, tmp_path):
     page.get_by_label("Name of this search").fill("For the hall")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Kept as")).to_be_visible()
-    if page.get_by_role("button", name="Menu").is_visible():
-        page.get_by_role("button", name="Menu").press("Enter")
+    page.get_by_role("button", name="Menu").press("Enter")
     page.get_by_role("link", name="Searches").press("Enter")
     page.get_by_role("link", name="For the hall").press("Enter")
     expect(page.locator(".caption")).to_have_count(23)
@@ -95,8 +93,7 @@ def test_refining_narrowing_and_keeping(sized, site, tmp_path):
     assert len(saved.value.path().read_text().splitlines()) == 24
 
 
-def test_seeing_why_and_browsing_by_measures(sized, site, tmp_path):
-    page = sized
+def test_seeing_why_and_browsing_by_measures(page, site, tmp_path):
     files = {f"{angle}.png": encode(grating(angle, 6 + angle / 10)) for angle in (60, 20, 110)}
     open_collection(page, site, "Lines", files)
     page.get_by_label("Order").select_option(label="Finest")
@@ -120,8 +117,8 @@ def test_seeing_why_and_browsing_by_measures(sized, site, tmp_path):
     expect(page.locator(".caption .name")).to_have_text(["20.png"])
 
 
-def test_reviewing_duplicates(sized, site):
-    page, files = sized, few_materials()
+def test_reviewing_duplicates(page, site):
+    files = few_materials()
     copy = changed(files["oak/oak-01.jpg"], lambda image: ImageOps.mirror(image.resize((99, 99))))
     open_collection(page, site, "Cloth", files | {"copy.jpg": copy})
     page.get_by_role("link", name="Duplicates").press("Enter")

@@ -113,7 +113,7 @@ def small_disk(tmp_path):
 
 
 def test_a_full_disk_that_is_freed_loses_nothing(small_disk, tmp_path):
-    uploader = Uploader(site := Site(tmp_path))
+    uploader = Uploader(site := Site(tmp_path, on_services=False))
     with site.serving():
         uploader.begin()
         uploader.upload(200)

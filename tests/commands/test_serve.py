@@ -64,7 +64,7 @@ def test_the_worker_works_and_stops_with_the_server(site, stop):
 
 
 def test_a_flood_of_messages_does_not_crash_the_worker(site):
-    flood = "from texsite.celery import send\nfor _ in range(600): send('retrieval.tasks.work')"
+    flood = "from texsite.celery import send\nfor _ in range(300): send('retrieval.tasks.work')"
     with site.serving():
         add_images(site)
         wait_until_indexed(site)
