@@ -8,8 +8,8 @@ import numpy as np
 from retrieval.imaging.picture import Box
 
 SIDE = 400
-FALL = 0.22
-"""A window whose score is this far below the best one's is left clear."""
+FALLS = 0.08, 0.22
+"""Windows up to the median score are left clear, but that is kept this far below the best."""
 
 
 def heat_map(image: Box, boxes: Sequence[Sequence[int]], scores: Sequence[float]) -> bytes:
@@ -18,10 +18,11 @@ def heat_map(image: Box, boxes: Sequence[Sequence[int]], scores: Sequence[float]
     heat = np.zeros([max(1, round(scale * side)) for side in (image.height, image.width)], "f4")
     if scores:
         top, best = max(zip(scores, boxes, strict=True))
+        fall = np.clip(top - np.median(scores), *FALLS)
         for box, score in zip(boxes, scores, strict=True):
             if abs(box[2] / best[2] - 1) < 0.2:
                 part = heat[Box(*(round(scale * n + 0.01) for n in box)).slices]
-                np.maximum(part, 1 - (top - score) / FALL, out=part)
+                np.maximum(part, 1 - (top - score) / fall, out=part)
         heat = cv2.GaussianBlur(heat, (0, 0), scale * best[2] / 6)
     colours = cv2.applyColorMap((110 + 145 * heat).astype(np.uint8), cv2.COLORMAP_INFERNO)
     layers = np.dstack([colours, (200 * np.sqrt(heat)).astype(np.uint8)])

@@ -1,22 +1,27 @@
 // Shows newly indexed images, but never under someone who has scrolled or tabbed into the grid.
+// Each refresh loads sixty thumbnails, so they grow rarer during a long import.
 
-const REST_MS = 2000;
+const SHORTEST_REST_MS = 2000;
+const LONGEST_REST_MS = 30000;
 
 export function keepFresh(grid) {
-  let stale = false;
-  let resting = false;
+  let [stale, busy, restMs, shownAt] = [false, false, SHORTEST_REST_MS, -Infinity];
+  let timer;
   const refresh = () => {
+    clearTimeout(timer);
     const inUse = grid.getBoundingClientRect().top < 0 || grid.matches(":focus-within");
-    if (!stale || resting || inUse) return;
-    [stale, resting] = [false, true];
-    setTimeout(() => {
-      resting = false;
-      refresh();
-    }, REST_MS);
+    if (!stale || inUse) return;
+    const wait = shownAt + (busy ? restMs : SHORTEST_REST_MS) - performance.now();
+    if (wait > 0) {
+      timer = setTimeout(refresh, wait);
+      return;
+    }
+    [stale, shownAt] = [false, performance.now()];
+    restMs = busy ? Math.min(2 * restMs, LONGEST_REST_MS) : SHORTEST_REST_MS;
     htmx.trigger(grid, "refresh");
   };
-  document.addEventListener("collection-changed", () => {
-    stale = true;
+  document.addEventListener("collection-changed", ({ detail }) => {
+    [stale, busy] = [true, detail.busy];
     refresh();
   });
   addEventListener("scroll", refresh, { passive: true });

@@ -4,7 +4,7 @@ import { droppedFiles } from "./drops.js";
 import { CHUNK_BYTES, refusal, send } from "./transfer.js";
 import { UploadReport } from "./upload-report.js";
 
-const BATCH_FILES = 32;
+const BATCH_FILES = 96;
 const SENDERS = 2;
 
 export function uploadZone(form) {
