@@ -69,6 +69,7 @@ class Deep(Texture):
         Tinted("colour", "Content, pattern and colour", Joined()),
         Tinted("pattern", "Pattern alone", Joined(), colour=0),
     )
+    viewed_size = 300
     views = (views.closer, views.elsewhere, views.relit)
 
     def obstacle(self) -> str | None:

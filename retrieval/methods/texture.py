@@ -95,7 +95,7 @@ class Texture(Method):
     )
     colourless = "pattern"
     sample_size = 1500
-    viewed_size = 300
+    viewed_size = 800
     views: tuple[View, ...] = (
         views.closer,
         views.elsewhere,

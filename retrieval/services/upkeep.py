@@ -26,7 +26,7 @@ def untended_sets() -> QuerySet[FeatureSet]:
     """The sets that have changed and come to rest, or that have far outgrown their index."""
     busy = Exists(Job.objects.filter(feature_set=OuterRef("pk")))
     changed = feature_sets.workable().filter(tended_revision__lt=F("collection__revision"))
-    outgrown = Q(size__gt=50 * F("tended_size")) | Q(
+    outgrown = Q(size__gt=200 * F("tended_size")) | Q(
         tail_size__gt=LONGEST_BUSY_TAIL + F("size") / 25
     )
     return changed.filter(~Q(busy) | outgrown)
