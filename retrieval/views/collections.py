@@ -69,7 +69,9 @@ def status(request: Request, pk: int) -> HttpResponse:
     if request.GET.get("seen") == context["version"]:
         return HttpResponse(status=204)
     response = render(request, "collections/_status.html", context)
-    return trigger_client_event(response, "collection-changed", {"busy": context["progress"].is_busy})
+    return trigger_client_event(
+        response, "collection-changed", {"busy": context["progress"].is_busy}
+    )
 
 
 @require_POST
