@@ -2,6 +2,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 from argparse import ArgumentParser
 from typing import Any
@@ -10,6 +11,8 @@ from django.conf import settings
 from django.db import connections
 
 from retrieval.management.base import TexsiteCommand
+
+_PATIENCE = 30
 
 
 class Command(TexsiteCommand):
@@ -52,3 +55,7 @@ def _stop_with_input() -> None:
     while os.read(sys.stdin.fileno(), 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)
+    # Celery can hang in its shutdown if a pool process was killed, and no one is left to stop it.
+    time.sleep(_PATIENCE)
+    if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)
