@@ -61,12 +61,14 @@ def _converted(image: Image.Image, box: Box, convert: Converter, reduction: int)
         corners = box.x, top, box.x + box.width, min(top + rows, box.y + box.height)
         strip = convert(image if corners == (0, 0, *image.size) else image.crop(corners))
         strips.append(strip.reduce(reduction) if reduction > 1 else strip)
-    if len(strips) == 1:
+    if len(strips) == 1 and reduction == 1:
         return strips[0]
     joined = Image.new(strips[0].mode, (strips[0].width, sum(strip.height for strip in strips)))
     for number in reversed(range(len(strips))):
         joined.paste(strips.pop(), (0, number * rows // reduction))
-    return joined
+    # The last row and column may stand for fewer pixels than the others.
+    exact = 0, 0, box.width / reduction, box.height / reduction
+    return joined.resize(joined.size, Image.Resampling.LANCZOS, exact) if reduction > 1 else joined
 
 
 def _sample(image: Image.Image, orientation: Orientation, ignore: Areas) -> Any:
