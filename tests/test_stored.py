@@ -58,5 +58,5 @@ def test_it_opens_whole_and_can_be_searched(tmp_path, stored, way):
         )
         assert "Sand" in page("collections/1/maps/")
         assert "<strong>brick</strong>" in page("collections/1/settings/")
-        browser.headers["Authorization"] = "Bearer a stored token"
+        browser.headers["Authorization"] = "Bearer a-stored-token"
         assert "Samples" in page("api/v1/collections/")
