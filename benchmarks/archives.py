@@ -18,7 +18,7 @@ SHARE = 30_000
 _MASK = """
 from retrieval.imaging import Box
 from retrieval.models import Image
-from retrieval.services import masks
+from retrieval.services.catalogue import masks
 image = Image.objects.first()
 masks.save(image, "", [Box(0, {0}, {0}, image.original.height - {0})])
 """

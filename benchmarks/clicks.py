@@ -41,10 +41,10 @@ def targets(mask_path: Path) -> Iterator[tuple[Mask, Mask]]:
 
 def overlaps(scene: Scene, truth: Mask, scored: Mask) -> Iterator[float]:
     with Level(scene.folder, 0) as source:
-        owners = scene.owners(source, Box(0, 0, scene.width, scene.height))
+        cell_indices = scene.cell_indices(source, Box(0, 0, scene.width, scene.height))
     clicks = [Click(*deepest(truth)[1:])]
     for _ in range(CLICKS):
-        chosen = (solve(scene, Plan(clicks=tuple(clicks))).lookup.take(owners) == 1) & scored
+        chosen = (solve(scene, Plan(clicks=tuple(clicks))).lookup.take(cell_indices) == 1) & scored
         yield float((chosen & truth).sum() / (chosen | truth).sum())
         _, x, y = deepest(chosen != truth)
         clicks.append(Click(x, y, int(truth[y, x])))

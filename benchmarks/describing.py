@@ -12,7 +12,7 @@ from benchmarks.report import SETS, data_folder, race, table
 from retrieval.imaging import Picture, read_picture
 from retrieval.methods import METHODS, Method, dinov2, get_method
 from retrieval.methods.graph import Graph
-from retrieval.texture.diffusion import diffused_likeness
+from retrieval.texture.diffusion import diffusion_similarity
 from retrieval.texture.whitening import unit
 
 if __name__ == "__main__":
@@ -34,5 +34,5 @@ if __name__ == "__main__":
     table("Describing an image on one core", ["Method", "ms", "Speed"], rows)
 
     vectors = unit(np.random.default_rng(0).standard_normal((Graph.shortlist, 194), np.float32))
-    rescore = partial(diffused_likeness, vectors)
+    rescore = partial(diffusion_similarity, vectors)
     print(f"\nRe-ranking {Graph.shortlist} candidates: {race({'': rescore}, 20)['']:.1f} ms")

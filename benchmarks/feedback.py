@@ -25,9 +25,9 @@ def measure(trial: Trial, marked: int) -> dict[str, object]:
             for verdict in (True, False)
         )
         asked = Query(trial.features[query][None], liked, disliked)
-        weights = searcher.ranking.embedded(Query(asked.looks), searcher.calibration).weights
+        weights = searcher.ranking.embedded(Query(asked.features), searcher.calibration).weights
         seen = searcher.ranking.embedded(asked, searcher.calibration)
-        rule = 2 * np.vstack([seen.looks, seen.liked]).mean(axis=0)
+        rule = 2 * np.vstack([seen.features, seen.liked]).mean(axis=0)
         rule -= seen.disliked.sum(axis=0) / max(len(disliked), 1)
         orders: dict[str, Integers] = {
             "Unrefined": plain,

@@ -9,6 +9,7 @@ from benchmarks.mosaics import mosaics, turned_crop
 from benchmarks.report import data_folder, race, table
 from benchmarks.site import new_site
 from retrieval.imaging import read_picture, windows
+from retrieval.methods import get_method
 from retrieval.methods.windows import describe_windows
 
 CROPS = 5
@@ -37,7 +38,11 @@ def cost(photograph: Image.Image, size: tuple[int, int]) -> list[object]:
     photograph.resize(size).save(file := BytesIO(), "JPEG", quality=90)
 
     def describe() -> int:
-        return len(describe_windows(read_picture(file, side=windows.finest_side(*size))))
+        return len(
+            describe_windows(
+                get_method("texture"), read_picture(file, side=windows.finest_side(*size))
+            )
+        )
 
     seconds = race({"": describe}, 3)[""] / 1000
     return [" x ".join(map(str, size)), describe(), f"{seconds:.2f}"]

@@ -14,7 +14,7 @@ from retrieval.imaging import Picture
 from retrieval.methods import Searcher, get_method
 from retrieval.methods.base import Calibration, Sample, Space
 from retrieval.methods.graph import Cosine
-from retrieval.methods.texture import Tinted
+from retrieval.methods.texture import ColourWeighted
 from retrieval.texture import whitening
 from retrieval.texture.arrays import Floats
 
@@ -30,7 +30,7 @@ class Standardised(Space):
         return whitening.unit((features - calibration["mean"]) / calibration["spread"])
 
 
-class Unranked(Tinted):
+class Unranked(ColourWeighted):
     shortlist = 0
 
 
@@ -51,8 +51,8 @@ def figures(trial: Trial) -> Iterator[tuple[str, float]]:
     final = trial.method.ranking()
     cosine = Unranked("", "", final.space)  # type: ignore[arg-type]
     yield "mAP: features, standardised", trial.report(Cosine("", "", Standardised())).map
-    with patch.object(whitening, "ROUNDS", 0):
-        yield "mAP: calibrated on views", trial.report(cosine).map
+    with patch.object(whitening, "MINING_ROUNDS", 0):
+        yield "mAP: calibrated on augmentations", trial.report(cosine).map
     before, after = trial.report(cosine), trial.report(final)
     yield "mAP: and on mutual neighbours", before.map
     yield "mAP: re-ranked", after.map
@@ -74,7 +74,7 @@ def _copies(trial: Trial, searcher: Searcher) -> Iterator[tuple[str, float]]:
 
 def _unmatched(trial: Trial) -> Iterator[tuple[str, float]]:
     """Each fifth of the classes is left out of the collection and its calibration in turn."""
-    collection, (features, views, _) = trial.collection, trial.sample
+    collection, (features, augmented, _) = trial.collection, trial.sample
     labels = trial.labels[collection.ids]
     by_features = dict(zip(map(bytes, collection.vectors), labels, strict=True))
     sampled = np.array([by_features[bytes(row)] for row in features])
@@ -82,7 +82,7 @@ def _unmatched(trial: Trial) -> Iterator[tuple[str, float]]:
     for fold in range(FOLDS):
         absent = np.unique(labels)[fold::FOLDS]
         kept = ~np.isin(sampled, absent)
-        sample = Sample(features[kept], views[kept[: len(views)]])
+        sample = Sample(features[kept], augmented[kept[: len(augmented)]])
         rest = collection[~np.isin(labels, absent)]
         searcher = Searcher.fitted(trial.method.ranking(), rest, sample)
         for query in trial.queries:

@@ -56,6 +56,11 @@ def may_manage_people(user: User) -> bool:
     return user.is_superuser
 
 
+def may_monitor(user: User) -> bool:
+    """Whether a person sees the site's status, and may cancel or retry anyone's task."""
+    return user.is_staff
+
+
 def teams(user: User) -> QuerySet[Team]:
     """The teams that a person may share with."""
     return Team.objects.all() if user.is_staff else user.teams.all()
@@ -91,7 +96,8 @@ def searches(user: User) -> QuerySet[Search]:
     hidden = links.exclude(collection__in=collections(user))
     examples = Image.objects.filter(examples__search=OuterRef("pk"))
     hidden_examples = examples.exclude(collection__in=collections(user))
-    return Search.objects.filter(~Exists(hidden), ~Exists(hidden_examples), owner=user)
+    # Through the related manager, each search has its `owner` without another query.
+    return user.search_set.filter(~Exists(hidden), ~Exists(hidden_examples))
 
 
 def uploads(user: User) -> QuerySet[Upload]:
@@ -131,15 +137,15 @@ def shares(visitor: Visitor) -> QuerySet[Share]:
         collection=OuterRef("collection"),
         role=Role.MANAGER,
     )
-    vouched = Q(owner__is_active=True) & (
+    author_manages = Q(owner__is_active=True) & (
         Q(owner__is_staff=True) | ~Exists(links.filter(~Exists(managed)))
     )
     live = Share.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
     if not visitor.is_authenticated:
-        return live.filter(vouched, team=None)
+        return live.filter(author_manages, team=None)
     invited = Q(owner=visitor.pk) | Q(team__in=Team.objects.filter(members=visitor.pk))
     has_access = ~Exists(links.exclude(collection__in=collections(visitor)))
-    return live.filter(vouched & Q(team=None) | invited & (vouched | has_access))
+    return live.filter(author_manages & Q(team=None) | invited & (author_manages | has_access))
 
 
 def shared_with(user: User) -> QuerySet[Share]:

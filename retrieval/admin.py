@@ -12,7 +12,8 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
 from retrieval.models import Collection, Image
-from retrieval.services import collections, feature_sets, images
+from retrieval.services.catalogue import collections, images
+from retrieval.services.indexing import feature_sets
 from retrieval.templatetags.texsite import picture_url
 
 admin.site.unregister(Group)  # Teams take their place.

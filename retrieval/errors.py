@@ -26,6 +26,12 @@ class NotAllowedError(TexsiteError):
     status = 403
 
 
+class NotFoundError(TexsiteError):
+    """What a request names has been deleted, or never existed."""
+
+    status = 404
+
+
 class TooManyTriesError(TexsiteError):
     """Too many wrong passwords have been tried."""
 

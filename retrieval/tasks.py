@@ -1,4 +1,4 @@
-"""Celery tasks. None takes arguments: each asks the database what is owed."""
+"""Celery tasks. None takes arguments: each asks the database what is pending."""
 
 import subprocess
 import threading
@@ -9,57 +9,38 @@ from celery import shared_task
 from celery.signals import worker_ready
 from django.conf import settings
 
-from retrieval.services import (
-    duplicates,
-    evaluations,
-    exports,
-    feature_sets,
-    links,
-    preparations,
-    queue,
-    surveys,
-    upkeep,
-    uploads,
-)
-from retrieval.services import work as bulk
+from retrieval.services import work_types
+from retrieval.services.background import queue
+from retrieval.services.indexing import feature_sets
+from retrieval.services.maintenance import cleanup
 from texsite.processes import WORKER_COMMAND
 
 SWEEP_SECONDS = settings.LEASE_SECONDS / 3
-TIDY_SECONDS = 3600
+CLEANUP_SECONDS = 3600
 
 
 @shared_task
-def work() -> None:
-    if bulk.step():
+def run_indexing() -> None:
+    if work_types.run_next_indexing():
+        queue.wake_indexers()
+
+
+@shared_task
+def run_tasks() -> None:
+    if work_types.run_next_task():
         queue.wake_workers()
 
 
 @shared_task
-def evaluate() -> None:
-    if _evaluate():
-        queue.wake_workers("evaluate")
-
-
-@shared_task
-def partition() -> None:
-    if _partition():
-        queue.wake_workers("partition")
-
-
-@shared_task
-def scan() -> None:
-    if links.scan_next():
-        queue.wake_workers("scan")
-
-
-@shared_task
 def sweep() -> None:
-    """Pick up the work whose message was lost or whose worker died."""
-    if bulk.is_waiting():
+    """Pick up the work whose time has come, whose message was lost or whose worker died."""
+    work_types.enqueue_recurring()
+    if any(work_type.has_work() for work_type in work_types.INDEXING):
         for _ in range(settings.WORKERS):
+            queue.wake_indexers()
+    for task_type in work_types.TASKS:
+        if task_type.has_work():
             queue.wake_workers()
-    for task in ("evaluate", "partition", "scan"):
-        queue.wake_workers(task)
 
 
 @shared_task
@@ -69,33 +50,23 @@ def upgrade() -> None:
 
 
 @shared_task
-def tidy() -> None:
-    upkeep.remove_unused_files()
-    preparations.remove_unused()
-    exports.remove_old()
-    uploads.remove_abandoned()
+def clean_up() -> None:
+    cleanup.remove_unused()
 
 
-def work_off() -> None:
-    """Do all that is owed, without the queue."""
+def run_all_pending() -> None:
+    """Do all that is pending, without the queue."""
     with queue.muted():
-        while _partition() or bulk.step() or links.scan_next() or _evaluate():
+        work_types.enqueue_recurring()
+        while work_types.run_next_task() or work_types.run_next_indexing():
             pass
-
-
-def _evaluate() -> bool:
-    return evaluations.run_one() or duplicates.run_next()
-
-
-def _partition() -> bool:
-    return exports.run_next() or surveys.measure_next() or preparations.run_next()
 
 
 @worker_ready.connect
 def start_timers(**_: Any) -> None:
-    queue.wake_workers("upgrade")
+    queue.send("upgrade")
     # Celery's own timer would hold up a shutdown until its next call was due.
-    for timer in (("sweep", SWEEP_SECONDS), ("tidy", TIDY_SECONDS)):
+    for timer in (("sweep", SWEEP_SECONDS), ("clean_up", CLEANUP_SECONDS)):
         threading.Thread(target=_repeat, args=timer, daemon=True).start()
 
 

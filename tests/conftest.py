@@ -2,8 +2,11 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from retrieval.models import Role, Team
-from retrieval.services import collections, intake, people, searches, work
-from retrieval.services.inquiries import Options
+from retrieval.services import work_types
+from retrieval.services.catalogue import collections, ingest
+from retrieval.services.people import accounts
+from retrieval.services.search import examples, searches
+from retrieval.services.search.search_requests import Options, SearchRequest
 from tests import samples
 from tests.sites import Site, signed_in
 
@@ -33,7 +36,7 @@ def owner(django_user_model):
 def team(collection):
     """It contributes to the collection."""
     team = Team.objects.create(name="Lab")
-    people.grant(collection, team, Role.CONTRIBUTOR)
+    accounts.grant(collection, team, Role.CONTRIBUTOR)
     return team
 
 
@@ -74,17 +77,17 @@ def add(collection, owner):
     """Adds files, given by path, to the collection."""
 
     def add(files, to=collection, by=owner):
-        return intake.add_files(to, [samples.entry(*file) for file in files.items()], by)
+        return ingest.add_files(to, [samples.entry(*file) for file in files.items()], by)
 
     return add
 
 
 @pytest.fixture
 def finish(collection):
-    """Does all the work that is owed."""
+    """Does all the indexing that is pending."""
 
     def finish():
-        while work.step():
+        while work_types.run_next_indexing():
             pass
         collection.refresh_from_db()
 
@@ -103,8 +106,8 @@ def search(owner, collection):
     """Runs and saves a search for some files' bytes."""
 
     def search(*files, among=(collection,), crop=None, by=owner, **options):
-        examples = [searches.uploaded_example(samples.entry("q.jpg", data), crop) for data in files]
-        return searches.run(by, searches.Draft(among, examples, Options(**options)))
+        uploaded = [examples.of_upload(samples.entry("q.jpg", data), crop) for data in files]
+        return searches.run(by, SearchRequest(among, uploaded, Options(**options)))
 
     return search
 

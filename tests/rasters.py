@@ -36,7 +36,7 @@ def geotiff(pixels, **profile):
 def pixel_labels(result):
     scene = result.scene
     with Level(scene.folder, 0) as source:
-        return result.lookup.take(scene.owners(source, Box(0, 0, scene.width, scene.height)))
+        return result.lookup.take(scene.cell_indices(source, Box(0, 0, scene.width, scene.height)))
 
 
 def clicked(*places, against=(), **options):

@@ -14,7 +14,7 @@ from retrieval.demo import material_files
 from retrieval.imaging import Picture
 from retrieval.imaging.files import Entry
 from retrieval.methods import get_method
-from retrieval.services import searches
+from retrieval.services.search import results
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -28,7 +28,7 @@ def real_data(name):
 def installed(name):
     """A method. Without its extra a test is skipped, except in CI."""
     method = get_method(name)
-    if method.obstacle():
+    if method.unavailable_reason():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the {name} extra")
     return method
 
@@ -103,7 +103,7 @@ def changed(data, change):
 
 
 def hits(search):
-    return searches.hits(search, models.Image.objects.all(), 0, 1000)
+    return results.hits_among(models.Image.objects.all(), search)
 
 
 def paths(search):

@@ -20,7 +20,7 @@ import pytest
 import redis
 from django.test import Client
 
-from retrieval.services import people
+from retrieval.services.people import accounts
 
 DATABASE_URL = os.environ.get("TEXSITE_TEST_DATABASE_URL")
 
@@ -36,7 +36,7 @@ def program(*names):
 
 def signed_in(user):
     """A client that both pages and the API know."""
-    client = Client(headers={"Authorization": f"Bearer {people.issue_token(user, 'tests')}"})
+    client = Client(headers={"Authorization": f"Bearer {accounts.issue_token(user, 'tests')}"})
     client.force_login(user)
     return client
 
@@ -136,8 +136,9 @@ class Site:
     def token(self):
         """An API token of a new admin."""
         return self.python(
-            "from django.contrib.auth.models import User; from retrieval.services import people;"
-            "print(people.issue_token(User.objects.create_superuser('program'), 'tests'))"
+            "from django.contrib.auth.models import User;"
+            "from retrieval.services.people import accounts;"
+            "print(accounts.issue_token(User.objects.create_superuser('program'), 'tests'))"
         )
 
     def sql(self, query):

@@ -15,7 +15,7 @@ from django.utils.module_loading import import_string
 
 WORKER_COMMAND = (sys.executable, "-P", "-m", "texsite", "worker")
 _RESTART_PAUSE = 2
-_PATIENCE = 8
+_SHUTDOWN_SECONDS = 8
 
 
 def run_in_django(function: str, *arguments: Any) -> None:
@@ -37,7 +37,7 @@ class SupervisedWorker:
         self._stopping.set()
         self._watcher.join()
         try:
-            self._process.communicate(timeout=_PATIENCE)  # closes its input
+            self._process.communicate(timeout=_SHUTDOWN_SECONDS)  # closes its input
         except subprocess.TimeoutExpired:
             self._process.kill()
 

@@ -15,12 +15,12 @@ _ACCOUNT = """
 from django.contrib.auth.models import User
 from django.test import Client
 from retrieval.models import Collection, Role
-from retrieval.services import people
+from retrieval.services.people import accounts
 user, _ = User.objects.get_or_create(username="{0}", is_staff={1}, is_superuser={1})
 for collection in Collection.objects.all():
-    people.grant(collection, user, Role.MANAGER)
+    accounts.grant(collection, user, Role.MANAGER)
 (browser := Client()).force_login(user)
-print(people.issue_token(user, "timing"), browser.cookies["texsite_session"].value)
+print(accounts.issue_token(user, "timing"), browser.cookies["texsite_session"].value)
 """
 _CSRF = "c" * 32
 

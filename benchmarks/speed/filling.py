@@ -22,7 +22,7 @@ from retrieval.texture.arrays import Floats
 
 CUTS, REAL, LARGE_SIDE = 12, 1600, 640
 ONE_LARGE_IN = 50
-MOST = {"texture": 10**7, "radon-gabor": 10**7, "dtcwt-shape": 100_000}
+MAX_SIZE = {"texture": 10**7, "radon-gabor": 10**7, "dtcwt-shape": 100_000}
 _STEP = 10_000
 
 
@@ -30,7 +30,7 @@ def start(site: Site, data: Path) -> None:
     """Real images first, which calibrate the methods."""
     small = pictures.folder_of(site.folder / "real/small", pictures.jpegs(data, REAL - 12, 3))
     pictures.folder_of(site.folder / "real/large", pictures.jpegs(data, 12, 4, (LARGE_SIDE,) * 2))
-    for method in MOST:
+    for method in MAX_SIZE:
         site.run("ingest", small.parent, "--collection", "large", "--method", method)
 
 
@@ -40,7 +40,7 @@ def grow(site: Site, data: Path, size: int) -> None:
         database.execute("PRAGMA synchronous = OFF")
         [(count, last)] = database.execute("SELECT count(*), max(id) FROM retrieval_image")
         [(last_original,)] = database.execute("SELECT max(id) FROM retrieval_original")
-        if size > MOST["dtcwt-shape"]:
+        if size > MAX_SIZE["dtcwt-shape"]:
             _drop_method(database, "dtcwt-shape")
         first = max(last, last_original) + 1
         for low in range(first, first + size - count, _STEP):
@@ -53,9 +53,9 @@ def grow(site: Site, data: Path, size: int) -> None:
         database.execute(
             "UPDATE retrieval_featureset SET size = size + ?1, tail_size = tail_size + ?1", [added]
         )
-    site.run(
-        "ingest", site.folder / "real/large/0.jpg", "--collection", "large"
-    )  # saves the indexes
+        database.execute("UPDATE retrieval_indexupdate SET state = 'waiting'")
+    # This saves the indexes.
+    site.run("ingest", site.folder / "real/large/0.jpg", "--collection", "large")
 
 
 def _drop_method(database: sqlite3.Connection, method: str) -> None:
@@ -65,6 +65,7 @@ def _drop_method(database: sqlite3.Connection, method: str) -> None:
         for table, column in (
             ("feature", "feature_set_id"),
             ("calibration", "feature_set_id"),
+            ("indexupdate", "feature_set_id"),
             ("featureset", "id"),
         ):
             database.execute(f"DELETE FROM retrieval_{table} WHERE {column} = {pk}")
@@ -89,14 +90,15 @@ def _add(database: sqlite3.Connection, data: Path, ids: range, random: np.random
     for key, method in database.execute("SELECT id, method FROM retrieval_featureset").fetchall():
         blended = _blends(_cuts(data, method), len(ids), random)
         database.executemany(
-            "INSERT INTO retrieval_feature (feature_set_id, image_id, lot, blob) "
+            "INSERT INTO retrieval_feature (feature_set_id, image_id, pixel_hash, blob) "
             f"VALUES ({key}, ?1, ?1 + {2**60}, ?2)",
             zip(ids, map(bytes, blended), strict=True),
         )
         if method == "texture":
             places, cuts = _window_places(), _cuts(data, method)
             database.executemany(
-                "INSERT INTO retrieval_windows (feature_set_id, image_id, lot, places, blob) "
+                "INSERT INTO retrieval_windows "
+                "(feature_set_id, image_id, pixel_hash, places, blob) "
                 f"VALUES ({key}, ?1, ?1 + {2**60}, ?2, ?3)",
                 [
                     (
@@ -112,7 +114,9 @@ def _add(database: sqlite3.Connection, data: Path, ids: range, random: np.random
 
 @cache
 def _window_places() -> np.ndarray:
-    return describe_windows(Picture(np.zeros((LARGE_SIDE, LARGE_SIDE, 3), np.uint8))).places
+    return describe_windows(
+        get_method("texture"), Picture(np.zeros((LARGE_SIDE, LARGE_SIDE, 3), np.uint8))
+    ).places
 
 
 def _blends(cuts: Floats, count: int, random: np.random.Generator, kinds: int = 0) -> Floats:

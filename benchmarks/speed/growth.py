@@ -47,7 +47,7 @@ def measure(site: Site, data: Path, size: int) -> Iterator[Row]:
         yield "By a part of the name, ms", _percentiles(partial(by_api, name="77"), 10)
         yield from _pages(call, admin.caller(), by_api()["id"], size)
         yield "Web process, MB", round(resident_megabytes(pid))
-        for method, most in filling.MOST.items():
+        for method, most in filling.MAX_SIZE.items():
             if method != "texture" and size <= most:
                 yield (
                     f"Search with `{method}`, ms",

@@ -11,6 +11,7 @@ from benchmarks.site import Site, new_site, signed_in
 from benchmarks.speed.client import seconds, wait_for
 from benchmarks.speed.pictures import folder_of, jpegs
 from retrieval.imaging import read_picture, windows
+from retrieval.methods import get_method
 from retrieval.methods.windows import describe_windows
 
 SMALL, LARGE, PHOTO = 5000, 200, (4000, 3000)
@@ -57,7 +58,7 @@ def by_browser(folder: Path) -> float:
         page.wait_for_url("**/collections/1/")
         start = time.perf_counter()
         page.get_by_label("Choose folder").set_input_files(folder)
-        wait_for(partial(_has_indexed, site, SMALL, "c.revision"), 0.2)
+        wait_for(partial(_has_indexed, site, SMALL, calibrated=True), 0.2)
         return time.perf_counter() - start
 
 
@@ -65,15 +66,20 @@ def until_whole(folder: Path) -> float:
     with new_site() as site:
         site.run("audit")
         with site.start("ingest", folder, "--collection", "set") as process:
-            taken = seconds(partial(wait_for, partial(_has_indexed, site, LARGE, "1")))
+            taken = seconds(partial(wait_for, partial(_has_indexed, site, LARGE, calibrated=False)))
             process.terminate()
         return taken
 
 
-def _has_indexed(site: Site, count: int, calibrated_at: str) -> bool:
-    tables = "retrieval_featureset s, retrieval_collection c"
-    test = f"s.size = {count} AND s.tended_revision >= {calibrated_at}"
-    return bool(site.sql(f"SELECT 1 FROM {tables} WHERE {test}"))
+def _describe_windows(photo: Path) -> None:
+    describe_windows(get_method("texture"), read_picture(photo, side=windows.finest_side(*PHOTO)))
+
+
+def _has_indexed(site: Site, count: int, *, calibrated: bool) -> bool:
+    query = "SELECT s.size, u.size, u.state FROM retrieval_featureset s, retrieval_indexupdate u"
+    for size, indexed, state in site.sql(query):
+        return bool(size == count and (state == "ready" if calibrated else indexed))
+    return False
 
 
 def measure(data: Path) -> Iterator[list[object]]:
@@ -89,6 +95,5 @@ def measure(data: Path) -> Iterator[list[object]]:
         large = folder_of(scratch.folder / "large", jpegs(data, LARGE, 2, PHOTO))
         theirs, ours = peer(large, PEER_LARGE), until_whole(large)
         yield [f"{LARGE} JPEGs of 12 megapixels, until searchable, s", theirs, ours, theirs / ours]
-        read = partial(read_picture, side=windows.finest_side(*PHOTO))
-        times = [seconds(lambda n=n: describe_windows(read(large / f"{n}.jpg"))) for n in range(7)]  # type: ignore[misc]
+        times = [seconds(partial(_describe_windows, large / f"{n}.jpg")) for n in range(7)]
         yield ["The windows of one, on one core, s", "", f"{sorted(times)[3]:.2f}", ""]

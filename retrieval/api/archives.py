@@ -11,49 +11,52 @@ from rest_framework.response import Response
 
 from retrieval import access
 from retrieval.api.base import IdField, Serializer, View, lists
-from retrieval.api.collections import CountShape
+from retrieval.api.collections import CountSerializer
 from retrieval.errors import NotAllowedError
 from retrieval.imaging import Box, scale
 from retrieval.models import Collection, Column, LinkedFolder, Mask, Role
-from retrieval.services import links, masks, metadata
-from retrieval.sheets.values import Habits
+from retrieval.services.catalogue import links, masks, metadata
+from retrieval.sheets.values import Conventions
 
 
-class LinkShape(serializers.ModelSerializer[LinkedFolder]):
-    is_due = serializers.BooleanField(read_only=True, help_text="Whether a scan is owed.")
+class LinkSerializer(serializers.ModelSerializer[LinkedFolder]):
+    is_due = serializers.BooleanField(
+        source="is_waiting", read_only=True, help_text="Whether a scan is pending."
+    )
+    scanned_at = serializers.DateTimeField(source="finished_at", read_only=True, allow_null=True)
+    problem = serializers.CharField(source="stop_reason", read_only=True)
 
     class Meta:
         model = LinkedFolder
         fields = ("id", "path", "is_due", "scanned_at", "problem")
-        read_only_fields = ("scanned_at", "problem")
 
 
-class ColumnShape(serializers.ModelSerializer[Column]):
+class ColumnSerializer(serializers.ModelSerializer[Column]):
     class Meta:
         model = Column
         fields = ("id", "name", "kind", "unit")
 
 
-class NewSheet(Serializer):
+class NewSheetSerializer(Serializer):
     file = serializers.FileField(help_text="CSV or XLSX, with a column of file names or paths.")
     decimal = serializers.ChoiceField([".", ","], required=False)
     dates = serializers.ChoiceField(["day-first", "month-first"], required=False)
 
 
-class UnmatchedShape(Serializer):
+class UnmatchedSerializer(Serializer):
     row = serializers.IntegerField()
     name = serializers.CharField(allow_blank=True)
     reason = serializers.CharField()
 
 
-class SheetShape(Serializer):
+class SheetSerializer(Serializer):
     id = serializers.UUIDField()
     kinds = serializers.DictField(child=serializers.CharField())
     matched = serializers.IntegerField()
-    unmatched = UnmatchedShape(many=True)
+    unmatched = UnmatchedSerializer(many=True)
 
 
-class Acceptance(Serializer):
+class AcceptanceSerializer(Serializer):
     pixel_size = serializers.CharField(
         required=False,
         allow_blank=True,
@@ -62,20 +65,20 @@ class Acceptance(Serializer):
     unit = serializers.ChoiceField(list(scale.UNITS), required=False)
 
 
-class MaskShape(serializers.ModelSerializer[Mask]):
+class MaskSerializer(serializers.ModelSerializer[Mask]):
     class Meta:
         model = Mask
         fields = ("id", "folder", "areas")
 
 
-class NewMask(Serializer):
+class NewMaskSerializer(Serializer):
     image = IdField(help_text="The image whose pixels the boxes are in.")
     folder = serializers.CharField(max_length=600, allow_blank=True, default="")
     boxes = serializers.ListField(
         child=serializers.ListField(
             child=serializers.IntegerField(min_value=0, max_value=10**6), min_length=4, max_length=4
         ),
-        max_length=masks.MOST_AREAS,
+        max_length=masks.MAX_AREAS,
         help_text="Each is x, y, width, height. None removes the folder's mask.",
     )
 
@@ -88,19 +91,19 @@ class LinkView(View):
         return collection
 
 
-class Links(LinkView):
-    @lists(LinkShape, "links")
+class LinkList(LinkView):
+    @lists(LinkSerializer, "links")
     def get(self, request: Request, pk: int) -> Response:
-        return self.page(LinkShape, self.collection(pk, Role.MANAGER).linked_folders.all())
+        return self.page(LinkSerializer, self.collection(pk, Role.MANAGER).linked_folders.all())
 
-    @extend_schema(request=LinkShape, responses={201: LinkShape})
+    @extend_schema(request=LinkSerializer, responses={201: LinkSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Index a folder of the server in place."""
-        linked = links.link(self.linkable(pk), Path(self.body(LinkShape)["path"]))
-        return self.show(LinkShape, linked, 201)
+        linked = links.link(self.linkable(pk), Path(self.body(LinkSerializer)["path"]))
+        return self.show(LinkSerializer, linked, 201)
 
 
-class OneLink(LinkView):
+class LinkDetail(LinkView):
     @extend_schema("rescan_link", request=None, responses={202: None})
     def post(self, request: Request, pk: int, link_id: int) -> Response:
         """Scan the folder again."""
@@ -114,13 +117,13 @@ class OneLink(LinkView):
         return Response(status=204)
 
 
-class Fields(View):
-    @lists(ColumnShape, "fields")
+class FieldList(View):
+    @lists(ColumnSerializer, "fields")
     def get(self, request: Request, pk: int) -> Response:
-        return self.page(ColumnShape, self.collection(pk).columns.all())
+        return self.page(ColumnSerializer, self.collection(pk).columns.all())
 
 
-class OneField(View):
+class FieldDetail(View):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int, column_id: int) -> Response:
         columns = self.collection(pk, Role.MANAGER).columns.all()
@@ -128,42 +131,42 @@ class OneField(View):
         return Response(status=204)
 
 
-class Sheets(View):
+class SheetList(View):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=NewSheet, responses={201: SheetShape})
+    @extend_schema(request=NewSheetSerializer, responses={201: SheetSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Preview a spreadsheet of metadata. Nothing changes until it is accepted."""
-        collection, data = self.collection(pk, Role.CONTRIBUTOR), self.body(NewSheet)
-        habits = Habits.chosen(data.get("decimal", ""), data.get("dates", ""))
+        collection, data = self.collection(pk, Role.CONTRIBUTOR), self.body(NewSheetSerializer)
+        conventions = Conventions.chosen(data.get("decimal", ""), data.get("dates", ""))
         content = data["file"].read(metadata.MAX_BYTES + 1)
-        sheet = metadata.preview(collection, self.user, data["file"].name, content, habits)
+        sheet = metadata.preview(collection, self.user, data["file"].name, content, conventions)
         shown = {
             "id": sheet.pk,
             "kinds": dict(sheet.joined["kinds"]),
             "matched": len(sheet.joined["rows"]),
             "unmatched": sheet.joined["unmatched"],
         }
-        return self.show(SheetShape, shown, 201)
+        return self.show(SheetSerializer, shown, 201)
 
 
-class OneSheet(View):
-    @extend_schema("accept_sheet", request=Acceptance, responses=CountShape)
+class SheetDetail(View):
+    @extend_schema("accept_sheet", request=AcceptanceSerializer, responses=CountSerializer)
     def post(self, request: Request, pk: str) -> Response:
         """Accept a preview."""
         sheet = get_object_or_404(access.sheets(self.user), pk=pk)
-        return Response({"count": metadata.apply(sheet, **self.body(Acceptance))})
+        return Response({"count": metadata.apply(sheet, **self.body(AcceptanceSerializer))})
 
 
-class Masks(View):
-    @lists(MaskShape, "masks")
+class MaskList(View):
+    @lists(MaskSerializer, "masks")
     def get(self, request: Request, pk: int) -> Response:
-        return self.page(MaskShape, self.collection(pk, Role.MANAGER).masks.all())
+        return self.page(MaskSerializer, self.collection(pk, Role.MANAGER).masks.all())
 
-    @extend_schema(request=NewMask, responses=CountShape)
+    @extend_schema(request=NewMaskSerializer, responses=CountSerializer)
     def put(self, request: Request, pk: int) -> Response:
         """Set the areas to ignore in a folder. The count is of the images indexed again."""
-        collection, data = self.collection(pk, Role.MANAGER), self.body(NewMask)
+        collection, data = self.collection(pk, Role.MANAGER), self.body(NewMaskSerializer)
         image = get_object_or_404(collection.images.all(), pk=data["image"])
         boxes = [Box(*box) for box in data["boxes"]]
         return Response({"count": masks.save(image, data["folder"], boxes)})

@@ -20,7 +20,7 @@ from retrieval.errors import NotAllowedError, TexsiteError
 from retrieval.models import Collection, Role
 from retrieval.views.base import explained
 
-LARGEST_ID = 2**53
+MAX_ID = 2**53
 Serializer = serializers.Serializer[Any]
 _CODES = {
     400: "invalid",
@@ -32,7 +32,7 @@ _CODES = {
 }
 
 
-class _WhateverIsAccepted(DefaultContentNegotiation):
+class _AlwaysJson(DefaultContentNegotiation):
     """A client that asks for a picture still gets its errors as JSON."""
 
     def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
@@ -41,28 +41,28 @@ class _WhateverIsAccepted(DefaultContentNegotiation):
 
 class IdField(serializers.IntegerField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(min_value=1, max_value=LARGEST_ID, **options)
+        super().__init__(min_value=1, max_value=MAX_ID, **options)
 
 
-class Paging(Serializer):
+class PagingSerializer(Serializer):
     limit = serializers.IntegerField(min_value=1, max_value=1000, default=100)
     after = serializers.IntegerField(
-        min_value=0, max_value=LARGEST_ID, default=0, help_text="As given in `next`."
+        min_value=0, max_value=MAX_ID, default=0, help_text="As given in `next`."
     )
 
 
 class View(views.APIView):
-    content_negotiation_class = _WhateverIsAccepted
+    content_negotiation_class = _AlwaysJson
 
     @property
     def user(self) -> User:
         return self.request.user  # type: ignore[return-value]
 
-    def body(self, shape: type[Serializer]) -> dict[str, Any]:
-        return _valid(shape(data=self.request.data))
+    def body(self, serializer: type[Serializer]) -> dict[str, Any]:
+        return _valid(serializer(data=self.request.data))
 
-    def query(self, shape: type[Serializer]) -> dict[str, Any]:
-        return _valid(shape(data=self.request.query_params))
+    def query(self, serializer: type[Serializer]) -> dict[str, Any]:
+        return _valid(serializer(data=self.request.query_params))
 
     def collection(self, pk: int, role: Role = Role.VIEWER) -> Collection:
         found = get_object_or_404(access.collections(self.user), pk=pk)
@@ -70,26 +70,30 @@ class View(views.APIView):
             raise NotAllowedError(f"Only a {role.label.lower()} of the collection can do that.")
         return found
 
-    def show(self, shape: type[Serializer], thing: object, status: int = 200) -> Response:
-        return Response(shape(thing, context={"request": self.request}).data, status)
+    def show(self, serializer: type[Serializer], thing: object, status: int = 200) -> Response:
+        return Response(serializer(thing, context={"request": self.request}).data, status)
 
-    def page(self, shape: type[Serializer], rows: QuerySet[Any] | Sequence[Any]) -> Response:
-        paging = self.query(Paging)
+    def page(self, serializer: type[Serializer], rows: QuerySet[Any] | Sequence[Any]) -> Response:
+        paging = self.query(PagingSerializer)
         start, end = paging["after"], paging["after"] + paging["limit"]
         found = list(rows[start : end + 1])
-        return self.listing(shape, found[: end - start], end if len(found) > end - start else None)
+        return self.listing(
+            serializer, found[: end - start], end if len(found) > end - start else None
+        )
 
-    def listing(self, shape: type[Serializer], rows: Sequence[Any], after: int | None) -> Response:
+    def listing(
+        self, serializer: type[Serializer], rows: Sequence[Any], after: int | None
+    ) -> Response:
         url = after and replace_query_param(self.request.build_absolute_uri(), "after", after)
-        shown = shape(rows, many=True, context={"request": self.request})
+        shown = serializer(rows, many=True, context={"request": self.request})
         return Response({"results": shown.data, "next": url})
 
 
 def lists(
-    shape: type[Serializer], name: str, query: type[Serializer] = Paging
+    serializer: type[Serializer], name: str, query: type[Serializer] = PagingSerializer
 ) -> Callable[..., Any]:
-    """Documents a view that answers with a page of `shape`s."""
-    fields = {"results": shape(many=True), "next": serializers.URLField(allow_null=True)}
+    """Documents a view that answers with a page of serialised rows."""
+    fields = {"results": serializer(many=True), "next": serializers.URLField(allow_null=True)}
     page = inline_serializer(f"{name.title().replace('_', '')}Page", fields)
     return extend_schema(f"list_{name}", parameters=[query], responses=page)
 

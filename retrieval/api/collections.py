@@ -11,15 +11,17 @@ from rest_framework.response import Response
 
 from retrieval import access
 from retrieval.api.base import IdField, Serializer, View, lists
-from retrieval.api.shapes import TaskShape
+from retrieval.api.serializers import TaskSerializer
 from retrieval.errors import InvalidRequestError, NotAllowedError
 from retrieval.models import Collection, DuplicateScan, Role, Team
-from retrieval.services import collections, duplicates, feature_sets, images, people
+from retrieval.services.catalogue import collections, duplicates, images
+from retrieval.services.indexing import feature_sets
+from retrieval.services.people import accounts
 
 _ROLES = [role.name.lower() for role in Role]
 
 
-class CollectionShape(serializers.ModelSerializer[Collection]):
+class CollectionSerializer(serializers.ModelSerializer[Collection]):
     class Meta:
         model = Collection
         fields = (
@@ -28,7 +30,7 @@ class CollectionShape(serializers.ModelSerializer[Collection]):
         )
 
 
-class ProgressShape(Serializer):
+class ProgressSerializer(Serializer):
     done = serializers.IntegerField(help_text="How many images are searchable.")
     total = serializers.IntegerField()
     windows_left = serializers.IntegerField(help_text="Large images searchable only as a whole.")
@@ -36,26 +38,26 @@ class ProgressShape(Serializer):
     problem = serializers.CharField(allow_blank=True)
 
 
-class CountShape(Serializer):
+class CountSerializer(Serializer):
     count = serializers.IntegerField()
 
 
-class TeamShape(Serializer):
+class TeamSerializer(Serializer):
     id = serializers.IntegerField()
     name = serializers.CharField()
 
 
-class MeShape(Serializer):
+class MeSerializer(Serializer):
     username = serializers.CharField()
     is_admin = serializers.BooleanField(source="is_staff")
     teams = serializers.SerializerMethodField(help_text="Those that you can share with.")
 
-    @extend_schema_field(TeamShape(many=True))
+    @extend_schema_field(TeamSerializer(many=True))
     def get_teams(self, user: User) -> Any:
-        return TeamShape(access.teams(user), many=True).data
+        return TeamSerializer(access.teams(user), many=True).data
 
 
-class GrantShape(Serializer):
+class GrantSerializer(Serializer):
     id = serializers.IntegerField()
     user = serializers.CharField(allow_null=True)
     team = serializers.CharField(allow_null=True)
@@ -65,52 +67,52 @@ class GrantShape(Serializer):
         return Role(grant.role).name.lower()
 
 
-class NewGrant(Serializer):
+class NewGrantSerializer(Serializer):
     user = serializers.CharField(required=False, max_length=150, help_text="A username, or else")
     team = serializers.CharField(required=False, max_length=100, help_text="a team's name.")
     role = serializers.ChoiceField(_ROLES)
 
 
-class ScanShape(TaskShape):
+class ScanSerializer(TaskSerializer):
     groups = serializers.ListField(child=serializers.ListField(child=IdField()))
 
 
 class Me(View):
-    @extend_schema(responses=MeShape)
+    @extend_schema(responses=MeSerializer)
     def get(self, request: Request) -> Response:
         """Whose token this is."""
-        return self.show(MeShape, self.user)
+        return self.show(MeSerializer, self.user)
 
 
-class Collections(View):
-    @lists(CollectionShape, "collections")
+class CollectionList(View):
+    @lists(CollectionSerializer, "collections")
     def get(self, request: Request) -> Response:
-        return self.page(CollectionShape, access.collections(self.user))
+        return self.page(CollectionSerializer, access.collections(self.user))
 
-    @extend_schema(request=CollectionShape, responses={201: CollectionShape})
+    @extend_schema(request=CollectionSerializer, responses={201: CollectionSerializer})
     def post(self, request: Request) -> Response:
         """Create a collection. It is private until it is granted."""
         if not access.may_create_collections(self.user):
             raise NotAllowedError("Only an admin can create a collection.")
-        collection = Collection(**self.body(CollectionShape))
+        collection = Collection(**self.body(CollectionSerializer))
         collections.save(collection)
-        return self.show(CollectionShape, collection, 201)
+        return self.show(CollectionSerializer, collection, 201)
 
 
-class OneCollection(View):
-    @extend_schema(responses=CollectionShape)
+class CollectionDetail(View):
+    @extend_schema(responses=CollectionSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        return self.show(CollectionShape, self.collection(pk))
+        return self.show(CollectionSerializer, self.collection(pk))
 
-    @extend_schema(request=CollectionShape, responses=CollectionShape)
+    @extend_schema(request=CollectionSerializer, responses=CollectionSerializer)
     def patch(self, request: Request, pk: int) -> Response:
         collection = self.collection(pk, Role.MANAGER)
-        change = CollectionShape(collection, request.data, partial=True)
+        change = CollectionSerializer(collection, request.data, partial=True)
         change.is_valid(raise_exception=True)
         for name, value in change.validated_data.items():
             setattr(collection, name, value)
         collections.save(collection)
-        return self.show(CollectionShape, collection)
+        return self.show(CollectionSerializer, collection)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
@@ -119,14 +121,14 @@ class OneCollection(View):
 
 
 class Progress(View):
-    @extend_schema(responses=ProgressShape)
+    @extend_schema(responses=ProgressSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """How far indexing has come. All is searchable once `is_busy` is false."""
-        return self.show(ProgressShape, feature_sets.progress(self.collection(pk)))
+        return self.show(ProgressSerializer, feature_sets.progress(self.collection(pk)))
 
 
 class Retry(View):
-    @extend_schema(request=None, responses=CountShape)
+    @extend_schema(request=None, responses=CountSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Try again to read the images that failed."""
         collection = self.collection(pk, Role.CONTRIBUTOR)
@@ -134,27 +136,27 @@ class Retry(View):
         return Response({"count": images.retry(own)})
 
 
-class Grants(View):
-    @lists(GrantShape, "grants")
+class GrantList(View):
+    @lists(GrantSerializer, "grants")
     def get(self, request: Request, pk: int) -> Response:
         grants = self.collection(pk, Role.MANAGER).grants.select_related("user", "team")
-        return self.page(GrantShape, grants)
+        return self.page(GrantSerializer, grants)
 
-    @extend_schema(request=NewGrant, responses={201: GrantShape})
+    @extend_schema(request=NewGrantSerializer, responses={201: GrantSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Give a person or a team a role, in place of any that they had."""
-        collection, data = self.collection(pk, Role.MANAGER), self.body(NewGrant)
+        collection, data = self.collection(pk, Role.MANAGER), self.body(NewGrantSerializer)
         holders: list[User | Team] = [
             *User.objects.filter(username=data.get("user")),
             *Team.objects.filter(name=data.get("team")),
         ]
         if len(holders) != 1:
             raise InvalidRequestError("Name one person, or one team.")
-        grant = people.grant(collection, holders[0], Role[data["role"].upper()])
-        return self.show(GrantShape, grant, 201)
+        grant = accounts.grant(collection, holders[0], Role[data["role"].upper()])
+        return self.show(GrantSerializer, grant, 201)
 
 
-class OneGrant(View):
+class GrantDetail(View):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int, grant_id: int) -> Response:
         get_object_or_404(self.collection(pk, Role.MANAGER).grants.all(), pk=grant_id).delete()
@@ -162,14 +164,14 @@ class OneGrant(View):
 
 
 class Duplicates(View):
-    @extend_schema(responses=ScanShape)
+    @extend_schema(responses=ScanSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """The groups of image ids that the latest look for near-duplicates found."""
+        """The groups of image ids that the latest scan for near-duplicates found."""
         return self.show(
-            ScanShape, get_object_or_404(DuplicateScan, collection=self.collection(pk))
+            ScanSerializer, get_object_or_404(DuplicateScan, collection=self.collection(pk))
         )
 
-    @extend_schema(request=None, responses={202: ScanShape})
+    @extend_schema(request=None, responses={202: ScanSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Start a look for near-duplicates."""
-        return self.show(ScanShape, duplicates.start(self.collection(pk)), 202)
+        """Start a scan for near-duplicates."""
+        return self.show(ScanSerializer, duplicates.start(self.collection(pk)), 202)

@@ -11,24 +11,24 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from retrieval import access
-from retrieval.api.base import IdField, Paging, Serializer, View, lists, sends
-from retrieval.api.collections import CountShape
-from retrieval.api.shapes import FiltersShape, ImageShape, filters_in
+from retrieval.api.base import IdField, PagingSerializer, Serializer, View, lists, sends
+from retrieval.api.collections import CountSerializer
+from retrieval.api.serializers import FiltersSerializer, ImageSerializer, filters_in
 from retrieval.errors import NotAllowedError
 from retrieval.imaging.files import MAX_BYTES
 from retrieval.models import Image, Role, Upload
-from retrieval.services import browsing, images, intake, tags, uploads
-from retrieval.services.filters import Filters
-from retrieval.services.renditions import RENDITIONS
+from retrieval.services.catalogue import browsing, images, ingest, tags, uploads
+from retrieval.services.catalogue.filters import Filters
+from retrieval.services.files.renditions import RENDITIONS
 from retrieval.views.base import original_response, rendition_response
 
 
-class Browsing(Paging, FiltersShape):
+class BrowsingSerializer(PagingSerializer, FiltersSerializer):
     order = serializers.ChoiceField(list(browsing.ORDERS), default="newest")
     state = serializers.ChoiceField(Image.State.values, default="ready")
 
 
-class Files(Serializer):
+class FilesSerializer(Serializer):
     files = serializers.ListField(
         child=serializers.FileField(allow_empty_file=True),
         min_length=1,
@@ -41,18 +41,18 @@ class Files(Serializer):
     )
 
 
-class RefusalShape(Serializer):
+class RefusalSerializer(Serializer):
     name = serializers.CharField()
     reason = serializers.CharField()
 
 
-class ReceiptShape(Serializer):
+class ReceiptSerializer(Serializer):
     added = serializers.ListField(child=IdField(), help_text="The new images' ids.")
     duplicates = serializers.IntegerField()
-    refused = RefusalShape(many=True)
+    refused = RefusalSerializer(many=True)
 
 
-class UploadShape(Serializer):
+class UploadSerializer(Serializer):
     id = serializers.UUIDField(read_only=True)
     path = serializers.CharField(max_length=600)
     size = serializers.IntegerField(min_value=1, max_value=MAX_BYTES)
@@ -65,11 +65,11 @@ class UploadShape(Serializer):
         return uploads.received(upload)
 
 
-class Offset(Serializer):
+class OffsetSerializer(Serializer):
     offset = serializers.IntegerField(min_value=0, max_value=MAX_BYTES)
 
 
-class Tagging(Serializer):
+class TaggingSerializer(Serializer):
     images = serializers.ListField(child=IdField(), min_length=1, max_length=1000)
     add = serializers.ListField(child=serializers.CharField(max_length=60), default=list)
     remove = serializers.ListField(
@@ -77,56 +77,62 @@ class Tagging(Serializer):
     )
 
 
-class Images(View):
+class ImageList(View):
     parser_classes = [MultiPartParser]
 
-    @lists(ImageShape, "images", Browsing)
+    @lists(ImageSerializer, "images", BrowsingSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        collection, asked = self.collection(pk), self.query(Browsing)
+        collection, asked = self.collection(pk), self.query(BrowsingSerializer)
         rows = collection.images.filter(state=asked["state"]).prefetch_related(
             "collection__columns"
         )
         rows = Filters(**filters_in(asked)).apply(rows, collection)
         page = browsing.page(rows, asked["order"], asked["after"], asked["limit"])
         tags.attach(page.images)
-        return self.listing(ImageShape, *page)
+        return self.listing(ImageSerializer, *page)
 
-    @extend_schema(request=Files, responses=ReceiptShape)
+    @extend_schema(request=FilesSerializer, responses=ReceiptSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Add up to 500 files, or 1 GB. Once this answers they are safe, and will be indexed."""
         collection = self.collection(pk, Role.CONTRIBUTOR)
-        return self.show(ReceiptShape, intake.add_posted(collection, self.user, **self.body(Files)))
+        return self.show(
+            ReceiptSerializer,
+            ingest.add_posted(collection, self.user, **self.body(FilesSerializer)),
+        )
 
 
-class Uploads(View):
-    @extend_schema(request=UploadShape, responses={201: UploadShape})
+class UploadList(View):
+    @extend_schema(request=UploadSerializer, responses={201: UploadSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Begin a large file, or learn how much of it has been received."""
         collection = self.collection(pk, Role.CONTRIBUTOR)
-        upload = uploads.begin(self.user, collection, **self.body(UploadShape))
-        return self.show(UploadShape, upload, 201)
+        upload = uploads.begin(self.user, collection, **self.body(UploadSerializer))
+        return self.show(UploadSerializer, upload, 201)
 
 
-class OneUpload(View):
+class UploadDetail(View):
     @extend_schema(
         request={"application/octet-stream": {"type": "string", "format": "binary"}},
-        parameters=[Offset],
-        responses=UploadShape,
+        parameters=[OffsetSerializer],
+        responses=UploadSerializer,
     )
     def put(self, request: Request, pk: str) -> Response:
         """Send the bytes that start at `offset`. A chunk that is not the next one is ignored."""
         upload = get_object_or_404(access.uploads(self.user), pk=pk)
         length = int(request.META.get("CONTENT_LENGTH") or 0)
         uploads.append(
-            upload, self.query(Offset)["offset"], length, cast(IO[bytes], request._request)
+            upload,
+            self.query(OffsetSerializer)["offset"],
+            length,
+            cast(IO[bytes], request._request),
         )
-        return self.show(UploadShape, upload)
+        return self.show(UploadSerializer, upload)
 
-    @extend_schema(request=None, responses=ReceiptShape)
+    @extend_schema(request=None, responses=ReceiptSerializer)
     def post(self, request: Request, pk: str) -> Response:
         """Add the file, once all of it has been sent."""
         upload = get_object_or_404(access.uploads(self.user), pk=pk)
-        return self.show(ReceiptShape, uploads.finish(upload))
+        return self.show(ReceiptSerializer, uploads.finish(upload))
 
 
 class ImageView(View):
@@ -134,10 +140,10 @@ class ImageView(View):
         return get_object_or_404(access.images(self.user).select_related("original"), pk=pk)
 
 
-class OneImage(ImageView):
-    @extend_schema(responses=ImageShape)
+class ImageDetail(ImageView):
+    @extend_schema(responses=ImageSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        return self.show(ImageShape, self.image(pk))
+        return self.show(ImageSerializer, self.image(pk))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
@@ -163,10 +169,10 @@ class Picture(ImageView):
 
 
 class Tags(View):
-    @extend_schema(request=Tagging, responses=CountShape)
+    @extend_schema(request=TaggingSerializer, responses=CountSerializer)
     def post(self, request: Request) -> Response:
         """Add and remove tags. The count is of the images that you may tag."""
-        data = self.body(Tagging)
+        data = self.body(TaggingSerializer)
         chosen = access.taggable_images(self.user).filter(pk__in=data["images"])
         if data["add"]:
             tags.add(chosen, ",".join(data["add"]))

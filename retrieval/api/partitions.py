@@ -14,32 +14,28 @@ from rest_framework.response import Response
 
 from retrieval import access
 from retrieval.api.base import IdField, Serializer, View, lists, sends
-from retrieval.api.shapes import LinkField, TaskShape
-from retrieval.imaging.raster import Rendering
-from retrieval.models import Partition, Preparation, Survey, Task
+from retrieval.api.serializers import LinkField, TaskSerializer
+from retrieval.models import Partition, Survey, Task
 from retrieval.partition import exports as formats
-from retrieval.partition import preparing
-from retrieval.partition.clustering import MOST_CLASSES
-from retrieval.partition.scene import PAPER
-from retrieval.services import exports, partitions, preparations, surveys
-from retrieval.services.preparations import Recipe
+from retrieval.partition.clustering import MAX_CLASSES
+from retrieval.partition.methods import DEFAULT_METHOD, METHODS
+from retrieval.partition.methods.tiles import MAX_TILE, MIN_TILE
+from retrieval.services.partitioning import exports, partitions, preparations, surveys
 from retrieval.views import maps
 from retrieval.views.base import download
 
 
-class NewPartition(Serializer):
+class NewPartitionSerializer(Serializer):
     image = IdField()
-    method = serializers.ChoiceField(["texture", "deep", PAPER], default="texture")
-    tile = serializers.IntegerField(
-        min_value=preparing.TILE_SIZES[0], max_value=preparing.TILE_SIZES[-1], required=False
-    )
+    method = serializers.ChoiceField(list(METHODS), default=DEFAULT_METHOD)
+    tile = serializers.IntegerField(min_value=MIN_TILE, max_value=MAX_TILE, required=False)
     bands = serializers.ListField(
         child=serializers.IntegerField(min_value=1, max_value=512), max_length=3, default=list
     )
     class_set = IdField(required=False, help_text="A saved set to start from.")
 
 
-class ClickShape(Serializer):
+class ClickSerializer(Serializer):
     x = serializers.IntegerField(min_value=0, max_value=500_000)
     y = serializers.IntegerField(min_value=0, max_value=500_000)
     value = serializers.IntegerField(
@@ -47,23 +43,23 @@ class ClickShape(Serializer):
     )
 
 
-class StyleShape(Serializer):
+class StyleSerializer(Serializer):
     name = serializers.CharField(max_length=100, allow_blank=True, required=False)
     colour = serializers.CharField(max_length=7, allow_blank=True, required=False)
     into = serializers.IntegerField(min_value=0, max_value=254, required=False)
 
 
-class PlanShape(Serializer):
+class PlanSerializer(Serializer):
     mode = serializers.ChoiceField(["select", "cluster"], required=False)
-    clicks = ClickShape(many=True, required=False)
+    clicks = ClickSerializer(many=True, required=False)
     tightness = serializers.FloatField(min_value=-1, max_value=1, required=False)
-    selected = StyleShape(required=False)
-    count = serializers.IntegerField(min_value=1, max_value=MOST_CLASSES, required=False)
-    corrections = ClickShape(many=True, required=False)
-    styles = serializers.DictField(child=StyleShape(), required=False)
+    selected = StyleSerializer(required=False)
+    count = serializers.IntegerField(min_value=1, max_value=MAX_CLASSES, required=False)
+    corrections = ClickSerializer(many=True, required=False)
+    styles = serializers.DictField(child=StyleSerializer(), required=False)
 
 
-class ClassShape(Serializer):
+class ClassSerializer(Serializer):
     number = serializers.IntegerField()
     name = serializers.CharField()
     colour = serializers.CharField()
@@ -72,35 +68,35 @@ class ClassShape(Serializer):
     hectares = serializers.FloatField(allow_null=True)
 
 
-class PartitionSummary(Serializer):
+class PartitionSummarySerializer(Serializer):
     id = serializers.UUIDField()
     image = serializers.IntegerField(source="image_id")
-    preparation = TaskShape()
+    preparation = TaskSerializer()
     page = LinkField("partition")
 
 
-class PartitionShape(PartitionSummary):
+class PartitionSerializer(PartitionSummarySerializer):
     plan = serializers.SerializerMethodField()
     classes = serializers.SerializerMethodField(help_text="Empty until it has been prepared.")
 
-    @extend_schema_field(PlanShape)
+    @extend_schema_field(PlanSerializer)
     def get_plan(self, partition: Partition) -> Any:
         return partitions.plan_of(partition)
 
-    @extend_schema_field(ClassShape(many=True))
+    @extend_schema_field(ClassSerializer(many=True))
     def get_classes(self, partition: Partition) -> Any:
         with suppress(preparations.NotPreparedError):
-            return ClassShape(partitions.result_of(partition).legend, many=True).data
+            return ClassSerializer(partitions.result_of(partition).legend, many=True).data
         return []
 
 
-class ClassSetShape(Serializer):
+class ClassSetSerializer(Serializer):
     id = serializers.IntegerField(read_only=True)
     name = serializers.CharField(max_length=100)
     collection = serializers.IntegerField(source="collection_id", read_only=True)
 
 
-class SurveyShape(Serializer):
+class SurveySerializer(Serializer):
     id = serializers.UUIDField()
     name = serializers.CharField()
     collection = serializers.IntegerField(source="collection_id")
@@ -110,14 +106,14 @@ class SurveyShape(Serializer):
         return surveys.table(survey).waiting
 
 
-class NewExport(Serializer):
+class NewExportSerializer(Serializer):
     format = serializers.ChoiceField(list(formats.FORMATS))
     min_patch = serializers.IntegerField(
         min_value=1, max_value=10**9, default=formats.DEFAULT_MIN_PATCH
     )
 
 
-class ExportShape(TaskShape):
+class ExportSerializer(TaskSerializer):
     id = serializers.UUIDField()
     name = serializers.CharField()
     file = LinkField("api-export-file")
@@ -131,28 +127,28 @@ class PartitionView(View):
         return get_object_or_404(access.surveys(self.user), pk=pk)
 
 
-class Partitions(View):
-    @lists(PartitionSummary, "partitions")
+class PartitionList(View):
+    @lists(PartitionSummarySerializer, "partitions")
     def get(self, request: Request) -> Response:
         own = access.partitions(self.user).select_related("preparation").defer("basis")
-        return self.page(PartitionSummary, own.order_by("-updated_at"))
+        return self.page(PartitionSummarySerializer, own.order_by("-updated_at"))
 
-    @extend_schema(request=NewPartition, responses={201: PartitionShape})
+    @extend_schema(request=NewPartitionSerializer, responses={201: PartitionSerializer})
     def post(self, request: Request) -> Response:
         """Start a partition. It takes a plan once its preparation is ready."""
-        data = self.body(NewPartition)
-        image = get_object_or_404(access.images(self.user), pk=data["image"])
+        data = self.body(NewPartitionSerializer)
+        image = get_object_or_404(access.images(self.user), pk=data.pop("image"))
         if "class_set" in data:
-            class_set = get_object_or_404(access.class_sets(self.user), pk=data["class_set"])
-            return self.show(PartitionShape, partitions.start_from(class_set, image), 201)
-        recipe = Recipe(data["method"], data.get("tile"), Rendering(tuple(data["bands"])))
-        return self.show(PartitionShape, partitions.start(self.user, image, recipe), 201)
+            data["class_set"] = get_object_or_404(
+                access.class_sets(self.user), pk=data["class_set"]
+            )
+        return self.show(PartitionSerializer, partitions.start(self.user, image, **data), 201)
 
 
-class OnePartition(PartitionView):
-    @extend_schema(responses=PartitionShape)
+class PartitionDetail(PartitionView):
+    @extend_schema(responses=PartitionSerializer)
     def get(self, request: Request, pk: str) -> Response:
-        return self.show(PartitionShape, self.partition(pk))
+        return self.show(PartitionSerializer, self.partition(pk))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: str) -> Response:
@@ -161,26 +157,28 @@ class OnePartition(PartitionView):
 
 
 class Plan(PartitionView):
-    @extend_schema(request=PlanShape, responses=PartitionShape)
+    @extend_schema(request=PlanSerializer, responses=PartitionSerializer)
     def put(self, request: Request, pk: str) -> Response:
         """Replace the clicks and settings."""
         partition = self.partition(pk)
-        partitions.change(partition, msgspec.json.encode(self.body(PlanShape)))
-        return self.show(PartitionShape, partition)
+        partitions.change(partition, msgspec.json.encode(self.body(PlanSerializer)))
+        return self.show(PartitionSerializer, partition)
 
 
 class Preparing(PartitionView):
-    @extend_schema(request=None, responses=PartitionSummary)
+    @extend_schema(request=None, responses=PartitionSummarySerializer)
     def post(self, request: Request, pk: str) -> Response:
         """Try a failed or cancelled preparation again."""
-        preparations.retry(Preparation.objects.filter(partitions=self.partition(pk)))
-        return self.show(PartitionSummary, self.partition(pk))
+        partition = self.partition(pk)
+        preparations.retry(partition.preparation)
+        return self.show(PartitionSummarySerializer, partition)
 
-    @extend_schema(responses={200: PartitionSummary})
+    @extend_schema(responses={200: PartitionSummarySerializer})
     def delete(self, request: Request, pk: str) -> Response:
         """Cancel the preparation."""
-        preparations.cancel(Preparation.objects.filter(partitions=self.partition(pk)))
-        return self.show(PartitionSummary, self.partition(pk))
+        partition = self.partition(pk)
+        preparations.cancel(partition.preparation)
+        return self.show(PartitionSummarySerializer, partition)
 
 
 class Tile(PartitionView):
@@ -195,20 +193,20 @@ class Tile(PartitionView):
 
 
 class SaveClasses(PartitionView):
-    @extend_schema(request=ClassSetShape, responses={201: ClassSetShape})
+    @extend_schema(request=ClassSetSerializer, responses={201: ClassSetSerializer})
     def post(self, request: Request, pk: str) -> Response:
         """Save the examples under a name, or add them to the set that has it."""
-        saved = partitions.save_classes(self.partition(pk), self.body(ClassSetShape)["name"])
-        return self.show(ClassSetShape, saved, 201)
+        saved = partitions.save_classes(self.partition(pk), self.body(ClassSetSerializer)["name"])
+        return self.show(ClassSetSerializer, saved, 201)
 
 
-class ClassSets(View):
-    @lists(ClassSetShape, "class_sets")
+class ClassSetList(View):
+    @lists(ClassSetSerializer, "class_sets")
     def get(self, request: Request) -> Response:
-        return self.page(ClassSetShape, access.class_sets(self.user).defer("saved"))
+        return self.page(ClassSetSerializer, access.class_sets(self.user).defer("saved"))
 
 
-class OneClassSet(View):
+class ClassSetDetail(View):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         get_object_or_404(access.class_sets(self.user), pk=pk).delete()
@@ -216,17 +214,17 @@ class OneClassSet(View):
 
 
 class StartSurvey(View):
-    @extend_schema(request=None, responses={201: SurveyShape})
+    @extend_schema(request=None, responses={201: SurveySerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Apply the set to every image of its collection."""
         class_set = get_object_or_404(access.class_sets(self.user), pk=pk)
-        return self.show(SurveyShape, surveys.start(class_set), 201)
+        return self.show(SurveySerializer, surveys.start(class_set), 201)
 
 
-class OneSurvey(PartitionView):
-    @extend_schema(responses=SurveyShape)
+class SurveyDetail(PartitionView):
+    @extend_schema(responses=SurveySerializer)
     def get(self, request: Request, pk: str) -> Response:
-        return self.show(SurveyShape, self.survey(pk))
+        return self.show(SurveySerializer, self.survey(pk))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: str) -> Response:
@@ -241,23 +239,23 @@ class Areas(PartitionView):
 
 
 class ExportPartition(PartitionView):
-    @extend_schema(request=NewExport, responses={202: ExportShape})
+    @extend_schema(request=NewExportSerializer, responses={202: ExportSerializer})
     def post(self, request: Request, pk: str) -> Response:
-        export = exports.of_partition(self.partition(pk), **self.body(NewExport))
-        return self.show(ExportShape, export, 202)
+        export = exports.of_partition(self.partition(pk), **self.body(NewExportSerializer))
+        return self.show(ExportSerializer, export, 202)
 
 
 class ExportSurvey(PartitionView):
-    @extend_schema(request=NewExport, responses={202: ExportShape})
+    @extend_schema(request=NewExportSerializer, responses={202: ExportSerializer})
     def post(self, request: Request, pk: str) -> Response:
-        export = exports.of_survey(self.survey(pk), **self.body(NewExport))
-        return self.show(ExportShape, export, 202)
+        export = exports.of_survey(self.survey(pk), **self.body(NewExportSerializer))
+        return self.show(ExportSerializer, export, 202)
 
 
-class OneExport(View):
-    @extend_schema(responses=ExportShape)
+class ExportDetail(View):
+    @extend_schema(responses=ExportSerializer)
     def get(self, request: Request, pk: str) -> Response:
-        return self.show(ExportShape, get_object_or_404(access.exports(self.user), pk=pk))
+        return self.show(ExportSerializer, get_object_or_404(access.exports(self.user), pk=pk))
 
 
 class ExportFile(View):

@@ -11,26 +11,27 @@ from rest_framework.response import Response
 
 from retrieval import access
 from retrieval.api.base import IdField, Serializer, View, lists
-from retrieval.api.shapes import box_field
+from retrieval.api.serializers import box_field
 from retrieval.errors import InvalidRequestError
 from retrieval.models import Comment, Share
-from retrieval.services import searches, sharing
+from retrieval.services.search import searches
+from retrieval.services.sharing import shares
 from retrieval.views.base import public_url
 
 
-class NewShare(Serializer):
+class NewShareSerializer(Serializer):
     search = serializers.UUIDField(required=False, help_text="What to share, or else")
     partition = serializers.UUIDField(required=False)
     team = IdField(required=False, help_text="Without one, anyone who has the link can open it.")
     title = serializers.CharField(max_length=200)
     note = serializers.CharField(max_length=5000, required=False, allow_blank=True)
-    shown = serializers.IntegerField(min_value=1, max_value=searches.KEPT_RESULTS, required=False)
+    shown = serializers.IntegerField(min_value=1, max_value=searches.MAX_RESULTS, required=False)
     allows_originals = serializers.BooleanField(required=False)
     password = serializers.CharField(max_length=200, required=False, trim_whitespace=False)
     days = serializers.IntegerField(min_value=1, max_value=3650, required=False)
 
 
-class ShareShape(serializers.ModelSerializer[Share]):
+class ShareSerializer(serializers.ModelSerializer[Share]):
     url = serializers.SerializerMethodField()
     owner = serializers.CharField()
     has_password = serializers.SerializerMethodField()
@@ -51,21 +52,21 @@ class ShareShape(serializers.ModelSerializer[Share]):
         return bool(share.password)
 
 
-class SharedHit(Serializer):
+class SharedHitSerializer(Serializer):
     rank = serializers.IntegerField()
     score = serializers.FloatField()
     box = box_field()
     name = serializers.CharField(source="image.name")
 
 
-class NewComment(Serializer):
+class NewCommentSerializer(Serializer):
     text = serializers.CharField(max_length=5000)
     rank = serializers.IntegerField(
-        min_value=1, max_value=searches.KEPT_RESULTS, required=False, help_text="Of a result."
+        min_value=1, max_value=searches.MAX_RESULTS, required=False, help_text="Of a result."
     )
 
 
-class CommentShape(Serializer):
+class CommentSerializer(Serializer):
     id = serializers.IntegerField()
     author = serializers.CharField(allow_null=True)
     text = serializers.CharField()
@@ -90,15 +91,15 @@ class ShareView(View):
         return get_object_or_404(open_to_user, pk=pk)
 
 
-class Shares(ShareView):
-    @lists(ShareShape, "shares")
+class ShareList(ShareView):
+    @lists(ShareSerializer, "shares")
     def get(self, request: Request) -> Response:
         """The pages that were shared with you, and those that you can revoke."""
-        return self.page(ShareShape, self.listed())
+        return self.page(ShareSerializer, self.listed())
 
-    @extend_schema(request=NewShare, responses={201: ShareShape})
+    @extend_schema(request=NewShareSerializer, responses={201: ShareSerializer})
     def post(self, request: Request) -> Response:
-        data = dict(self.body(NewShare))
+        data = dict(self.body(NewShareSerializer))
         kinds: dict[str, Any] = {"search": access.searches, "partition": access.partitions}
         subjects = [
             get_object_or_404(own(self.user), pk=data.pop(kind))
@@ -109,39 +110,41 @@ class Shares(ShareView):
             raise InvalidRequestError("Name one search, or one partition.")
         if "team" in data:
             data["team"] = get_object_or_404(access.teams(self.user), pk=data["team"])
-        return self.show(ShareShape, sharing.share(subjects[0], sharing.Terms(**data)), 201)
+        return self.show(
+            ShareSerializer, shares.share(subjects[0], shares.ShareOptions(**data)), 201
+        )
 
 
-class OneShare(ShareView):
-    @extend_schema(responses=ShareShape)
+class ShareDetail(ShareView):
+    @extend_schema(responses=ShareSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        return self.show(ShareShape, get_object_or_404(self.listed(), pk=pk))
+        return self.show(ShareSerializer, get_object_or_404(self.listed(), pk=pk))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         """Revoke it, with effect at once."""
-        sharing.revoke(get_object_or_404(access.revocable_shares(self.user), pk=pk))
+        shares.revoke(get_object_or_404(access.revocable_shares(self.user), pk=pk))
         return Response(status=204)
 
 
-class SharedResults(ShareView):
-    @lists(SharedHit, "shared_results")
+class SharedResultList(ShareView):
+    @lists(SharedHitSerializer, "shared_results")
     def get(self, request: Request, pk: int) -> Response:
-        return self.page(SharedHit, sharing.hits(self.opened(pk)))
+        return self.page(SharedHitSerializer, shares.hits(self.opened(pk)))
 
 
-class Comments(ShareView):
-    @lists(CommentShape, "comments")
+class CommentList(ShareView):
+    @lists(CommentSerializer, "comments")
     def get(self, request: Request, pk: int) -> Response:
-        return self.page(CommentShape, self.opened(pk).comments.select_related("author"))
+        return self.page(CommentSerializer, self.opened(pk).comments.select_related("author"))
 
-    @extend_schema(request=NewComment, responses={201: CommentShape})
+    @extend_schema(request=NewCommentSerializer, responses={201: CommentSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        made = sharing.comment(self.opened(pk), self.user, **self.body(NewComment))
-        return self.show(CommentShape, made, 201)
+        made = shares.comment(self.opened(pk), self.user, **self.body(NewCommentSerializer))
+        return self.show(CommentSerializer, made, 201)
 
 
-class OneComment(View):
+class CommentDetail(View):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         get_object_or_404(access.own_comments(self.user), pk=pk).delete()

@@ -34,7 +34,7 @@ def labelled_folder(folder: Path, skip: Callable[[str, str], object]) -> list[La
         raise InvalidRequestError(f"{folder} is not a folder.")
     found = []
     for name, path in files.list_folder(folder):
-        if files.is_litter(name):
+        if files.is_system_file(name):
             continue
         try:
             with files.open_file(path) as file:

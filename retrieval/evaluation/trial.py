@@ -12,7 +12,7 @@ from retrieval.evaluation import metrics
 from retrieval.evaluation.labelled import Labelled
 from retrieval.index import Block
 from retrieval.methods import Method, Query, Ranking, Searcher
-from retrieval.methods.searcher import draw_sample
+from retrieval.methods.searcher import calibration_sample
 from retrieval.methods.windows import query_of
 from retrieval.texture.arrays import Floats, Integers
 
@@ -74,7 +74,7 @@ class Trial:
         hashes = [images[member].sha256 for member in members]
         groups = np.unique(hashes, return_inverse=True)[1]
         self.collection = Block.of(np.array([described[m] for m in members]), members, groups)
-        self.sample = draw_sample(
+        self.sample = calibration_sample(
             method,
             self.collection.vectors,
             [self._hashes[m] for m in members],

@@ -11,7 +11,9 @@ from retrieval.texture.arrays import Bytes
 
 
 def group_copies(
-    count: int, load: Callable[[int], Bytes], progress: Callable[[float], object] = float
+    count: int,
+    load: Callable[[int], Bytes],
+    progress: Callable[[float], object] = lambda share: None,
 ) -> list[list[int]]:
     """Pictures 0 to `count` - 1 in groups of copies, those without a copy included.
 
@@ -19,17 +21,17 @@ def group_copies(
     """
 
     @lru_cache(maxsize=1000)
-    def unrolled(number: int) -> duplicates.Unrolled:
-        return duplicates.unrolled(load(number))
+    def to_polar(number: int) -> duplicates.Polar:
+        return duplicates.to_polar(load(number))
 
     fingerprints = []
     for number in range(count):
-        fingerprints.append(duplicates.fingerprint(unrolled(number)))
+        fingerprints.append(duplicates.fingerprint(to_polar(number)))
         progress(0.5 * number / count)
     groups = DisjointSet(range(count))
     pairs = duplicates.candidates(np.array(fingerprints)).tolist() if count else []
     for done, (one, other) in enumerate(pairs):
-        if not groups.connected(one, other) and duplicates.are_copies(*map(unrolled, (one, other))):
+        if not groups.connected(one, other) and duplicates.are_copies(*map(to_polar, (one, other))):
             groups.merge(one, other)
         progress(0.5 + 0.5 * done / len(pairs))
     return sorted(sorted(group) for group in groups.subsets())

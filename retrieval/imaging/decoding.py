@@ -17,7 +17,7 @@ from retrieval.imaging.raster import PictureRaster, Raster, Rendering
 from retrieval.imaging.scale import microscope_pixel_size, plausible
 
 WORKING_SIDE = 256
-LONGEST_SIDE = 16_384
+MAX_SIDE = 16_384
 
 
 class Header(NamedTuple):
@@ -62,7 +62,7 @@ def read_picture(
         size = (image.width, image.height) if isinstance(image, Raster) else upright_size(image)
         hidden = () if for_display else ignore
         box = _part_to_read(crop, hidden, *size)
-        scale = min(1, side / min(box[2:]), LONGEST_SIDE / max(box[2:]))
+        scale = min(1, side / min(box[2:]), MAX_SIDE / max(box[2:]))
         if isinstance(image, Raster):
             image.ignore = ignore
             # Averaging does the bulk, and the same filter as for other formats does the rest.

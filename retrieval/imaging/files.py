@@ -24,7 +24,7 @@ MAX_ZIP_EXPANSION = 200
 # zipfile reports encryption as RuntimeError, and an unknown compression as a subclass of it.
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _DOCUMENT_PARTS = {"[Content_Types].xml", "mimetype"}
-_LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
+_SYSTEM_FILES = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,9 @@ def list_folder(folder: Path) -> list[tuple[str, Path]]:
 
 
 def unpack(entry: Entry) -> Iterator[Entry]:
-    """The entry under a clean name or, for a ZIP, its members. System litter is passed over."""
+    """The entry under a clean name or, for a ZIP, its members. System files are skipped."""
     name = clean_name(entry.name)
-    if is_litter(name):
+    if is_system_file(name):
         return
     try:
         with entry.open() as file:
@@ -68,7 +68,7 @@ def unpack(entry: Entry) -> Iterator[Entry]:
             folder = name.rpartition("/")[0]
             for member in _members(archive, file.seek(0, os.SEEK_END)):
                 inner = clean_name(f"{folder}/{_name_of(member)}")
-                if not is_litter(inner):
+                if not is_system_file(inner):
                     yield Entry(inner, partial(archive.open, member))
     except UnreadableFileError as error:
         yield Entry(name, partial(_refuse, str(error)))
@@ -90,8 +90,8 @@ def sha256_of(file: IO[bytes]) -> str:
     return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
 
 
-def is_litter(name: str) -> bool:
-    return any(p.lower() in _LITTER or p.startswith("._") for p in PurePosixPath(name).parts)
+def is_system_file(name: str) -> bool:
+    return any(p.lower() in _SYSTEM_FILES or p.startswith("._") for p in PurePosixPath(name).parts)
 
 
 def _members(archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:

@@ -7,7 +7,7 @@ from io import BufferedReader
 from pathlib import Path
 
 from retrieval.errors import UnreadableFileError
-from retrieval.imaging.files import is_litter
+from retrieval.imaging.files import is_system_file
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Listing:
     """Folders that could not be listed, each ending in a slash, with the cause."""
 
 
-def survey(root: Path, left_out: Path) -> Listing:
+def list_files(root: Path, left_out: Path) -> Listing:
     """Every file below a resolved folder. It raises OSError if that itself cannot be listed."""
     listing, pending = Listing(), [("", root.stat().st_dev)]
     while pending:
@@ -28,11 +28,12 @@ def survey(root: Path, left_out: Path) -> Listing:
         try:
             for entry in list(os.scandir(root / folder)):
                 name = folder + entry.name
-                if is_litter(entry.name) or entry.path == str(left_out):
+                if is_system_file(entry.name) or entry.path == str(left_out):
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     pending.append((f"{name}/", entry.stat().st_dev))
-                    listing.mounts += [f"{name}/"] * (entry.stat().st_dev != device)
+                    if entry.stat().st_dev != device:
+                        listing.mounts.append(f"{name}/")
                 elif _is_file_inside(entry, root):
                     listing.stamps[name] = _stamp(entry.stat())
         except OSError as error:

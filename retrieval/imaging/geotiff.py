@@ -48,18 +48,16 @@ def environment() -> Any:
 
 
 @contextmanager
-def open_geotiff(
-    source: Path | bytes, rendering: Rendering | None = None, *, trusted: bool = False
-) -> Iterator["GeoTiff"]:
-    """Open a TIFF. Only a `trusted` one's overviews are used: they can name any local file."""
-    options = {} if trusted else {"OVERVIEW_LEVEL": "NONE"}
+def open_geotiff(source: Path | bytes, rendering: Rendering | None = None) -> Iterator["GeoTiff"]:
     try:
         with environment(), ExitStack() as stack:
-            orientation, profile = (Orientation(), None) if trusted else _photographic_tags(source)
+            orientation, profile = _photographic_tags(source)
             if isinstance(source, bytes):
                 source = stack.enter_context(rasterio.MemoryFile(source)).name
-            # The named driver keeps out a VRT that calls itself a TIFF.
-            dataset = stack.enter_context(rasterio.open(source, driver="GTiff", **options))
+            # A VRT that calls itself a TIFF, or a TIFF's overviews, could name any local file.
+            dataset = stack.enter_context(
+                rasterio.open(source, driver="GTiff", OVERVIEW_LEVEL="NONE")
+            )
             if dataset.crs:  # A map's place on the Earth refers to its pixels as they are stored.
                 orientation = Orientation()
             yield GeoTiff(dataset, rendering or Rendering(), orientation, profile)
@@ -104,7 +102,8 @@ class GeoTiff(Raster):
             planes = [channel.take(samples[0], mode="clip") for channel in self._palette]
         elif ranges := self.rendering.ranges:
             planes = [to_bytes(plane, *ends) for plane, ends in zip(planes, ranges, strict=True)]
-        layers = cv2.merge([*(planes * 3)[:3], valid.view(np.uint8) * np.uint8(255)])
+        colours = planes * 3 if len(planes) == 1 else planes
+        layers = cv2.merge([*colours, valid.view(np.uint8) * np.uint8(255)])
         if self._profile and self._wanted.bands == (1, 2, 3):
             return np.array(with_profile(Image.fromarray(layers), self._profile))
         return layers
@@ -132,9 +131,8 @@ class GeoTiff(Raster):
             valid = dataset.read_masks(bands[0], window=Window(*box), out_shape=size[::-1]) > 0
         if samples.dtype.kind == "f":
             valid &= np.isfinite(samples).all(axis=0)
-        return np.ascontiguousarray(turn.upright_array(samples)), np.ascontiguousarray(
-            turn.upright_array(valid)
-        )
+        samples, valid = turn.upright_array(samples), turn.upright_array(valid)
+        return np.ascontiguousarray(samples), np.ascontiguousarray(valid)
 
 
 def _photographic_tags(source: Path | bytes) -> tuple[Orientation, bytes | None]:

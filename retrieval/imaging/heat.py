@@ -8,8 +8,8 @@ import numpy as np
 from retrieval.imaging.picture import Box
 
 SIDE = 400
-FALLS = 0.08, 0.22
-"""Windows up to the median score are left clear, but that is kept this far below the best."""
+SCORE_RANGE_LIMITS = 0.08, 0.22
+"""The colours span from the median score to the best, within these limits. Chosen by eye."""
 
 
 def heat_map(image: Box, boxes: Sequence[Sequence[int]], scores: Sequence[float]) -> bytes:
@@ -18,7 +18,7 @@ def heat_map(image: Box, boxes: Sequence[Sequence[int]], scores: Sequence[float]
     heat = np.zeros([max(1, round(scale * side)) for side in (image.height, image.width)], "f4")
     if scores:
         top, best = max(zip(scores, boxes, strict=True))
-        fall = np.clip(top - np.median(scores), *FALLS)
+        fall = np.clip(top - np.median(scores), *SCORE_RANGE_LIMITS)
         for box, score in zip(boxes, scores, strict=True):
             if abs(box[2] / best[2] - 1) < 0.2:
                 part = heat[Box(*(round(scale * n + 0.01) for n in box)).slices]

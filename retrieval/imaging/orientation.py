@@ -36,9 +36,11 @@ class Orientation:
     def upright_array(self, planes: NDArray[Any]) -> NDArray[Any]:
         """The same for (..., H, W) samples."""
         planes = planes.swapaxes(-1, -2) if self.code in _SWAPPED else planes
-        return planes[
-            ..., :: -1 if self.code in _UPSIDE_DOWN else 1, :: -1 if self.code in _BACKWARDS else 1
-        ]
+        if self.code in _UPSIDE_DOWN:
+            planes = planes[..., ::-1, :]
+        if self.code in _BACKWARDS:
+            planes = planes[..., ::-1]
+        return planes
 
     def stored(self, box: Box, width: int, height: int) -> Box:
         """Where a box of the upright image, which is `width` by `height`, is stored."""

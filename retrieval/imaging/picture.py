@@ -1,4 +1,4 @@
-"""A decoded image, and the views of it that methods describe."""
+"""A decoded image, and the parts and sizes of it that methods describe."""
 
 import hashlib
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from retrieval.texture.arrays import LUMA, Bytes, Floats, Mask
 from retrieval.texture.measures import Measures, measure
 
 MEASURED_SIDE = 128
-LONGEST_ASPECT = 4
+MAX_ASPECT = 4
 BOX_PATTERN = "^[0-9]{1,7}(,[0-9]{1,7}){3}$"
 
 
@@ -95,11 +95,11 @@ class Picture:
         return hashlib.sha256(self.pixels.tobytes()).hexdigest()
 
     @property
-    def lot(self) -> int:
-        """Its ticket in the draw for a calibration's sample, which the lowest win."""
+    def pixel_hash(self) -> int:
+        """A 60-bit hash of the pixels, which decides whether it joins the calibration sample."""
         return int(self.sha256[:15], 16)
 
-    def trimmed(self, aspect: float = LONGEST_ASPECT) -> "Picture":
+    def trimmed(self, aspect: float = MAX_ASPECT) -> "Picture":
         """The centre, no more than `aspect` times as long as it is wide."""
         height, width = self.pixels.shape[:2]
         rows, columns = min(height, round(aspect * width)), min(width, round(aspect * height))

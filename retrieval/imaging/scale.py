@@ -16,7 +16,7 @@ _SPELLINGS = {
     "microns": "µm",
     "meter": "m",
 }
-FINEST_PLACEHOLDER = 1.5e-6
+MIN_DPI_PIXEL_SIZE = 1.5e-6
 """Plain resolution tags hold a camera's or a scanner's DPI, which is never finer than this."""
 
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
@@ -75,7 +75,7 @@ def _ome(tiff: Any) -> float:
 def _plain(tiff: Any) -> float | None:
     page = tiff.pages.first
     metres = {2: 0.0254, 3: 0.01}[page.resolutionunit] / page.resolution[0]
-    return metres if metres < FINEST_PLACEHOLDER else None
+    return metres if metres < MIN_DPI_PIXEL_SIZE else None
 
 
 _READERS: tuple[Callable[[Any], float | None], ...] = (

@@ -1,7 +1,7 @@
 """Cutting a large image into windows, and showing a query at the scales that they may have.
 
-Windows come at every octave, and a query's looks at every half octave. So whatever the scale of a
-match, one look and one window are within a quarter of an octave of each other.
+Windows are cut at every octave, and a query is rescaled by every half octave. So whatever the scale
+of a match, one query scale and one window are within a quarter of an octave of each other.
 """
 
 import math
@@ -12,21 +12,23 @@ import numpy as np
 from retrieval.imaging.picture import Box, Picture
 
 SIDE = 128
-LARGEST_WHOLE = 512
+MAX_SIDE_WITHOUT_WINDOWS = 512
 """An image with a longer side than this has windows."""
-MOST_AT_ONE_SCALE = 512
-_SHORTEST_LOOK = 60
+MAX_WINDOWS_PER_SCALE = 512
+_MIN_QUERY_SIDE = 60
 _STEP = 32
+_MIN_VALID_SHARE = 0.6
+_ZOOMS = (0.5, 0.75, 1.41)  # chosen with benchmarks.phone
 
 
 def has_windows(width: int, height: int) -> bool:
-    return max(width, height) > LARGEST_WHOLE and min(width, height) >= SIDE / 2
+    return max(width, height) > MAX_SIDE_WITHOUT_WINDOWS and min(width, height) >= SIDE / 2
 
 
 def finest_side(width: int, height: int) -> int:
     """The shorter side of an image, halved until its windows are few enough."""
     reduction = 1
-    while _count(width / reduction) * _count(height / reduction) > MOST_AT_ONE_SCALE:
+    while _count(width / reduction) * _count(height / reduction) > MAX_WINDOWS_PER_SCALE:
         reduction *= 2
     return max(1, round(min(width, height) / reduction))
 
@@ -41,7 +43,7 @@ def windows(picture: Picture) -> Iterator[tuple[Box, Picture]]:
         for top in _starts(height):
             for left in _starts(width):
                 part = picture.part(Box(left, top, min(SIDE, width), min(SIDE, height)))
-                if part.valid is None or part.valid.mean() >= 0.6:
+                if part.valid is None or part.valid.mean() >= _MIN_VALID_SHARE:
                     yield part.source, part
         if min(width, height) < 2 * SIDE or max(width, height) < 3 * SIDE:
             return
@@ -54,24 +56,27 @@ def reductions(picture: Picture, *, stretched: bool = False) -> list[float]:
     With `stretched` there are also rough ones: enlarged, or of very few pixels.
     """
     shorter, available = min(picture.source[2:]), min(picture.pixels.shape[:2])
-    longest = max(1.07 * available, min(4 * available, 512) * stretched)
-    steps = (2 ** (half_octaves / 2) for half_octaves in range(-4 * stretched, 40))
-    return [step for step in steps if _SHORTEST_LOOK / (1 + stretched) <= shorter / step <= longest]
+    min_side, max_side, first = float(_MIN_QUERY_SIDE), 1.07 * available, 0
+    if stretched:
+        min_side, max_side, first = min_side / 2, max(max_side, min(4 * available, 512)), -4
+    steps = (2 ** (half_octaves / 2) for half_octaves in range(first, 40))
+    return [step for step in steps if min_side <= shorter / step <= max_side]
 
 
-def look(picture: Picture, reduction: float, longest: int = SIDE) -> Picture:
+def rescaled(picture: Picture, reduction: float, longest: int = SIDE) -> Picture:
     """A query's centre at one of its `reductions`."""
     picture = picture.trimmed(2)
     side = min(picture.source[2:]) / reduction
-    scale = max(side, _STEP, 2 * _STEP * (side >= _SHORTEST_LOOK)) / min(picture.pixels.shape[:2])
+    min_side = 2 * _STEP if side >= _MIN_QUERY_SIDE else _STEP
+    scale = max(side, min_side) / min(picture.pixels.shape[:2])
     return _centre(picture.scaled(scale), longest)
 
 
-def distances(picture: Picture) -> Iterator[Picture]:
+def zoomed(picture: Picture) -> Iterator[Picture]:
     """A query's centre as it would look from farther away, and from closer."""
     picture = picture.trimmed(2)
     side = math.sqrt(math.prod(picture.pixels.shape[:2]))
-    for zoom in (0.5, 0.75, 1.41):
+    for zoom in _ZOOMS:
         yield _centre(picture.scaled(zoom * SIDE / side), SIDE)
 
 

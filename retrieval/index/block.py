@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.index.codes import Coarse
+from retrieval.index.quantised import Quantised
 from retrieval.texture.arrays import Floats, Integers, Mask
 
 PLACE = np.dtype([("box", "<i4", 4), ("span", "<f4"), ("grain", "<f4")])
 """What part of its image a row describes: x, y, width and height in pixels; the side in metres of
 a square of that area; and the grain direction in degrees. The last two are NaN where unknown."""
-_LARGEST_KEPT = 100 * 1024**2
+_MAX_RESIDENT_BYTES = 100 * 1024**2
 Places = NDArray[np.void]
 
 
@@ -30,8 +30,8 @@ class Block:
     """Rows of one group are copies or parts of one picture, and a search returns only one."""
     vectors: Floats
     places: Places
-    coarse: Coarse | None = None
-    """A large snapshot's codes."""
+    quantised: Quantised | None = None
+    """A large snapshot's vectors in one byte an axis."""
 
     @classmethod
     def of(
@@ -72,8 +72,8 @@ class Block:
 
     def __getitem__(self, rows: Integers | Mask | slice) -> Self:
         vectors = (
-            self.coarse.vectors(rows)
-            if self.coarse and self.vectors.nbytes > _LARGEST_KEPT
+            self.quantised.vectors(rows)
+            if self.quantised and self.vectors.nbytes > _MAX_RESIDENT_BYTES
             else self.vectors[rows]
         )
         return type(self)(self.ids[rows], self.groups[rows], vectors, self.places[rows])

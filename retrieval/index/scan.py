@@ -36,21 +36,25 @@ class Index:
         return type(self)(self.base, outdated, Block.joined([kept, current]))
 
     def nearest(
-        self, score: Scorer, count: int, allowed: Filter | None = None, rough: Scorer | None = None
+        self,
+        score: Scorer,
+        count: int,
+        allowed: Filter | None = None,
+        approximate: Scorer | None = None,
     ) -> tuple[Block, Floats]:
         """The `count` best rows, one a group, and their scores. Ties go to the lower id.
 
-        Where a block has codes, a `rough` score picks somewhat more rows, to score exactly.
+        Where a block is quantised, an `approximate` score picks the rows to score exactly.
         """
-        return merged(list(self._scans(score, count, allowed, rough)), count)
+        return merged(list(self._scans(score, count, allowed, approximate)), count)
 
     def _scans(
-        self, score: Scorer, count: int, allowed: Filter | None, rough: Scorer | None
+        self, score: Scorer, count: int, allowed: Filter | None, approximate: Scorer | None
     ) -> Iterator[tuple[Block, Floats]]:
         for block, skipped in ((self.base, self.outdated), (self.tail, self.outdated[:0])):
             if not len(block):
                 continue
-            first_pass = rough if rough and block.coarse else score
+            first_pass = approximate if approximate and block.quantised else score
             scores = first_pass(block)
             scores[skipped] = -np.inf
             if allowed:
@@ -60,7 +64,9 @@ class Index:
                 best = _best_of_each_group(block, scores, count)
                 yield block[best], scores[best]
             else:
-                likely = block[np.sort(_best_of_each_group(block, scores, count * 11 // 10 + 80))]
+                # Enough to hold the exact answer in benchmarks.speed.
+                oversampled = count + count // 10 + 80
+                likely = block[np.sort(_best_of_each_group(block, scores, oversampled))]
                 yield likely, score(likely)
 
 
@@ -82,7 +88,9 @@ def _keep_best_of_runs(block: Block, scores: Floats) -> None:
 def _best_of_each_group(block: Block, scores: Floats, count: int) -> Integers:
     # A sample says how high the cut can be. If too few groups pass it, it is lowered.
     step = max(1, len(scores) // 30_000)
-    sample, wanted = scores[::step], count // step + (count // (2 * step) + 4) * (step > 1)
+    sample, wanted = scores[::step], count // step
+    if step > 1:  # A margin for the sampling error.
+        wanted += count // (2 * step) + 4
     while True:
         cut = np.partition(sample, -wanted)[-wanted] if wanted < len(sample) else _LOWEST
         rows = np.flatnonzero(scores >= max(cut, _LOWEST))

@@ -1,5 +1,6 @@
 """Blocks on disk, memory-mapped when read. A folder holds one sub-folder a revision."""
 
+import math
 import shutil
 import tempfile
 import threading
@@ -11,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from retrieval.index import codes
+from retrieval.index import quantised
 from retrieval.index.block import PLACE, Block
 from retrieval.texture.arrays import Floats
 
-FEWEST_CODED = 20_000
+MIN_QUANTISED_ROWS = 20_000
 """A smaller block is scanned exactly, which is as quick."""
-LARGEST_CHECKED_FIRST = 200 * 1024**2
+MAX_BYTES_VERIFIED_FIRST = 200 * 1024**2
 """The checksums of larger vectors are checked while they are already in use."""
 _PARTS: dict[str, Any] = {"ids": "<i8", "groups": "<i8", "vectors": "<f4", "places": PLACE}
 _FILES = (*_PARTS, "codes")
@@ -53,16 +54,16 @@ def load(folder: Path, revision: int) -> Block | None:
     """A saved snapshot, or None if it has gone. A damaged one is removed."""
     path = folder / str(revision)
     with suppress(OSError, ValueError):
-        if (path / "vectors").stat().st_size > LARGEST_CHECKED_FIRST:
-            threading.Thread(target=_kept_if_whole, args=[path], daemon=True).start()
+        if (path / "vectors").stat().st_size > MAX_BYTES_VERIFIED_FIRST:
+            threading.Thread(target=_verify_or_remove, args=[path], daemon=True).start()
             return _mapped(path)
-        if _kept_if_whole(path):
+        if _verify_or_remove(path):
             return _mapped(path)
     shutil.rmtree(path, ignore_errors=True)
     return None
 
 
-def is_whole(path: Path) -> bool:
+def is_intact(path: Path) -> bool:
     with suppress(OSError):
         return (path / _CHECKSUMS).read_bytes() == _checksums(path)
     return False
@@ -77,10 +78,10 @@ def stamp(folder: Path) -> object:
     return None
 
 
-def _kept_if_whole(path: Path) -> bool:
-    if not (whole := is_whole(path)):
+def _verify_or_remove(path: Path) -> bool:
+    if not (intact := is_intact(path)):
         shutil.rmtree(path, ignore_errors=True)
-    return whole
+    return intact
 
 
 def _mapped(path: Path) -> Block:
@@ -91,12 +92,12 @@ def _mapped(path: Path) -> Block:
         for name in ("ids", "groups", "places")
     )
     vectors = np.asarray(np.memmap(path / "vectors", _PARTS["vectors"], "r")).reshape(count, -1)
-    coarse = None
-    if count >= FEWEST_CODED and (path / "codes").stat().st_size:
-        shape = -(-count // codes.RUN), vectors.shape[1], codes.RUN
+    codes = None
+    if count >= MIN_QUANTISED_ROWS and (path / "codes").stat().st_size:
+        shape = math.ceil(count / quantised.RUN), vectors.shape[1], quantised.RUN
         coded = np.asarray(np.memmap(path / "codes", np.int8, "r", shape=shape))
-        coarse = codes.Coarse(coded, (path / "vectors").open("rb"))
-    return Block(ids, groups, vectors, places, coarse)
+        codes = quantised.Quantised(coded, (path / "vectors").open("rb"))
+    return Block(ids, groups, vectors, places, codes)
 
 
 def _write(draft: Path, blocks: Iterable[Block], coded: bool) -> None:
@@ -109,7 +110,7 @@ def _write(draft: Path, blocks: Iterable[Block], coded: bool) -> None:
 
     with ExitStack() as stack:
         files = {name: stack.enter_context((draft / name).open("wb")) for name in _FILES}
-        files["codes"].writelines(runs.tobytes() for runs in codes.encoded(written()))
+        files["codes"].writelines(runs.tobytes() for runs in quantised.encoded(written()))
     (draft / _CHECKSUMS).write_bytes(_checksums(draft))
 
 

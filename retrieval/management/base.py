@@ -9,9 +9,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
-from retrieval.errors import MethodUnavailableError, TexsiteError
-from retrieval.models import FeatureSet
-from retrieval.services import local_work
+from retrieval.errors import TexsiteError
 
 
 class TexsiteCommand(BaseCommand):
@@ -67,12 +65,3 @@ def progress_bar(label: str, unit: str = " images") -> Iterator[Callable[[int, i
             bar.update(done - getattr(bar, "n", 0))
 
         yield show
-
-
-def finish_indexing(crew: local_work.Crew, wanted: FeatureSet) -> None:
-    """Wait for the crew. It is an error if the `wanted` set's method could not run."""
-    with progress_bar("Indexing") as show:
-        crew.finish(show)
-    wanted.refresh_from_db()
-    if wanted.problem:
-        raise MethodUnavailableError(wanted.problem)

@@ -9,7 +9,17 @@ from retrieval.methods.radon_gabor import RadonGabor
 from retrieval.methods.searcher import Searcher
 from retrieval.methods.texture import Texture
 
-__all__ = ["DEFAULT_METHOD", "METHODS", "Method", "Query", "Ranking", "Searcher", "get_method"]
+__all__ = [
+    "CONTENTS",
+    "DEFAULT_METHOD",
+    "METHODS",
+    "Method",
+    "Query",
+    "Ranking",
+    "Searcher",
+    "best_method_for",
+    "get_method",
+]
 
 METHODS: dict[str, Method] = {
     method.name: method
@@ -21,9 +31,22 @@ METHODS: dict[str, Method] = {
     ]
 }
 DEFAULT_METHOD = "texture"
+CONTENTS = {
+    "surfaces": "Surfaces and materials",
+    "aerial": "Aerial imagery",
+    "photographs": "Photographs",
+}
 
 
 def get_method(name: str) -> Method:
     if name not in METHODS:
         raise InvalidRequestError(f"There is no method “{name}”. Choose {', '.join(METHODS)}.")
     return METHODS[name]
+
+
+def best_method_for(contents: str) -> Method:
+    """The best installed method for a kind of `CONTENTS`."""
+    for method in METHODS.values():
+        if contents in method.best_for and not method.unavailable_reason():
+            return method
+    return METHODS[DEFAULT_METHOD]

@@ -5,15 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.imaging import Picture, views
+from retrieval.imaging import Picture
+from retrieval.imaging.augmentations import closer, elsewhere, relit
 from retrieval.methods import dinov2
 from retrieval.methods.base import Calibration, Sample
-from retrieval.methods.texture import LENGTH, Calibrated, Texture, Tinted, whitening
+from retrieval.methods.texture import LENGTH, Calibrated, ColourWeighted, Texture, whitening
 from retrieval.texture.arrays import Floats
 from retrieval.texture.whitening import COMPONENTS, fit_whitening, neighbours, unit
 
 _MODEL = np.s_[..., -2 * dinov2.WIDTH :]
+# Chosen on the labelled sets, with benchmarks.steps.
+_SHRINKAGE = 0.7
+_TEXTURE_GAIN, _TOKEN_GAIN = 1.2, 2
 _COMPARED = 10
+_MIN_AGREEMENT, _SMALL_SAMPLE_AGREEMENT = 0.2, 0.6
 _TOKEN_AXES = 32
 _WIDTHS = (*[COMPONENTS + 1] * 3, _TOKEN_AXES)
 
@@ -30,14 +35,18 @@ class Joined(Calibrated):
 
     def fit(self, sample: Sample) -> Calibration:
         texture = super().fit(sample)
-        features, looks = sample.features[_MODEL], sample.views[_MODEL]
-        model = fit_whitening(features, looks, np.ones(features.shape[1], np.float32), 0.7)
+        features, augmented = sample.features[_MODEL], sample.augmented[_MODEL]
+        model = fit_whitening(
+            features, augmented, np.ones(features.shape[1], np.float32), _SHRINKAGE
+        )
         coloured = whitening(texture, "colour")(sample.features[:, :LENGTH])
         agreement = _agreement(coloured, model(features))
         tokens = (features - model.mean)[:, : dinov2.WIDTH]
         axes = np.zeros((dinov2.WIDTH, _TOKEN_AXES), np.float32)
         axes[:, : len(tokens)] = np.linalg.svd(tokens, full_matrices=False)[2][:_TOKEN_AXES].T
-        shares = np.square([1.2 * agreement, 0, 1, 2 * (1 - agreement) ** 2], dtype=np.float32)
+        # For texture with colour, texture without it, the calibrated model and the plain token.
+        gains = [_TEXTURE_GAIN * agreement, 0, 1, _TOKEN_GAIN * (1 - agreement) ** 2]
+        shares = np.square(gains, dtype=np.float32)
         return {
             **texture,
             **{f"model_{name}": array for name, array in model._asdict().items()},
@@ -53,10 +62,10 @@ class Joined(Calibrated):
         tokens = (features[_MODEL] - model.mean)[:, : dinov2.WIDTH] @ calibration["token_axes"]
         return np.hstack([texture, model(features[_MODEL]), unit(tokens)])
 
-    def weights(self, calibration: Calibration, colour: float, textural: bool) -> Floats:
+    def weights(self, calibration: Calibration, colour: float, local: bool) -> Floats:
         coloured, plain = np.eye(4, dtype=np.float32)[:2]
         # The model always sees colour, so it fades out with it.
-        shares = colour * (coloured if textural else calibration["shares"]) + (1 - colour) * plain
+        shares = colour * (coloured if local else calibration["shares"]) + (1 - colour) * plain
         return np.repeat(shares, _WIDTHS)
 
 
@@ -66,13 +75,15 @@ class Deep(Texture):
     summary = "Texture joined with a vision model. Best on photographs and aerial scenes."
     recipe = f"{Texture.recipe} dinov2-small side={dinov2.SIDE} layer={dinov2.POOLED_LAYER}"
     rankings = (
-        Tinted("colour", "Content, pattern and colour", Joined()),
-        Tinted("pattern", "Pattern alone", Joined(), colour=0),
+        ColourWeighted("colour", "Content, pattern and colour", Joined()),
+        ColourWeighted("pattern", "Pattern alone", Joined(), colour=0),
     )
-    viewed_size = 300
-    views = (views.closer, views.elsewhere, views.relit)
+    augmented_size = 300
+    augmentations = (closer, elsewhere, relit)
+    rescales_queries = False  # The model recognises a surface at any scale.
+    best_for = ("aerial", "photographs")
 
-    def obstacle(self) -> str | None:
+    def unavailable_reason(self) -> str | None:
         return dinov2.missing_extra()
 
     def describe(self, pictures: Sequence[Picture]) -> Floats:
@@ -83,7 +94,7 @@ class Deep(Texture):
 def _agreement(first: Floats, second: Floats) -> float:
     """The share of nearest neighbours that two sets of vectors have in common, beyond chance."""
     if len(first) < 5 * _COMPARED:
-        return 0.6
+        return _SMALL_SAMPLE_AGREEMENT
     shared = (neighbours(first, _COMPARED) & neighbours(second, _COMPARED)).sum(axis=1).mean()
     chance = _COMPARED / len(first)
-    return max((shared / _COMPARED - chance) / (1 - chance), 0.2)
+    return max((shared / _COMPARED - chance) / (1 - chance), _MIN_AGREEMENT)

@@ -22,8 +22,10 @@ from retrieval.texture.moments import contour_moments, invariant_moment
 SIDE = 256
 SHAPE = 15
 BANDS = 20
+# Chosen on the Corel photographs, with benchmarks.papers.
 COMPONENTS = 48
 COLOUR_EMPHASIS = 3
+SHAPE_WEIGHT = 0.01
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,13 @@ class TileMatching(Summed):
     """The summed vector's candidates, ordered by matching their tiles to the query's (Eq. 1)."""
 
     shortlist: ClassVar[int] = 4000
+    matches_tiles = True
 
     def rescore(self, query: Floats, vectors: Floats) -> Floats:
         distances = tiles.matched_distances(_tiles(query), _tiles(vectors))
         return self._with_shape(distances, query, vectors)
 
-    def pairs(self, query: Floats, target: Floats) -> Integers:
-        """(query tile, target tile), numbered row by row, closest pair first."""
+    def tile_pairs(self, query: Floats, target: Floats) -> Integers:
         return tiles.match_tiles(_tiles(query), _tiles(target))[0]
 
 
@@ -95,16 +97,16 @@ class DtcwtShape(Method):
     colourless = "paper-tiles"
     sample_size = 300
     rankings = (
-        TileMatching("tiles", "Matched tiles", Normalised("normalised"), 0.01),
-        Summed("summed", "Summed tiles", Normalised("normalised"), 0.01),
+        TileMatching("tiles", "Matched tiles", Normalised("normalised"), SHAPE_WEIGHT),
+        Summed("summed", "Summed tiles", Normalised("normalised"), SHAPE_WEIGHT),
         # The paper gives shape no weight. Beside Eq. 1's sum of nine distances it counts a ninth.
         TileMatching("paper-tiles", "Matched tiles, as published", Lightness("paper"), 1 / 9),
         Summed("paper-summed", "Summed tiles, as published", Lightness("paper"), 1 / 9),
     )
 
     def describe(self, pictures: Sequence[Picture]) -> Floats:
-        views = (picture.resized(SIDE) for picture in pictures)
-        return np.array([np.append(shape_features(v), _textures(v)) for v in views], np.float32)
+        resized = (picture.resized(SIDE) for picture in pictures)
+        return np.array([np.append(shape_features(v), _textures(v)) for v in resized], np.float32)
 
 
 def shape_features(pixels: Bytes) -> Floats:

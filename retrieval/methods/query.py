@@ -13,7 +13,9 @@ from retrieval.texture.arrays import Floats, Integers, Mask
 GRAIN_TOLERANCE = 15
 """Degrees."""
 SPAN_TOLERANCE = 0.3
-"""Octaves. Looks are half an octave apart, so one of them is always this near to a window."""
+"""Octaves. A query's scales are half an octave apart, so one is always this near to a window."""
+UNKNOWN_SCALE_AGREEMENT = 0.9
+"""For a rescaled query against a row of unknown size, which must not just pick the best scale."""
 
 
 def _none() -> Floats:
@@ -22,19 +24,19 @@ def _none() -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    looks: Floats
+    features: Floats
     """(L, D): the first example as a whole, and then at other scales."""
     liked: Floats = field(default_factory=_none)
     """(N, D): further examples, and results marked "more like this"."""
     disliked: Floats = field(default_factory=_none)
     inside: bool = False
     """Whether the windows of large images compete, beside whole images."""
-    second_looks: Callable[[], Floats] | None = None
-    """Gives (L, D) features from several distances. They are costly, and seldom needed."""
+    augment: Callable[[], Floats] | None = None
+    """Test-time augmentation: gives (L, D) features at several zooms, for a poor match."""
     is_part: bool = False
-    """Whether it may be a part of a small image, too: then every look is tried on those."""
+    """Whether it may be a part of a small image, too: then every scale is tried on those."""
     spans: Floats | None = None
-    """(L,): for each look, the span in metres of a window that is at its physical scale."""
+    """(L,): for each row of `features`, the span in metres of a window at its physical scale."""
     grain: float | None = None
     """The direction, in degrees, that a result's grain must have."""
     among: Mask | None = None
@@ -60,40 +62,40 @@ class Query:
         return bool(len(self.liked) or len(self.disliked))
 
     @property
-    def is_textural(self) -> bool:
+    def is_local(self) -> bool:
         """Whether it needs parts of pictures, which are described by their texture alone."""
-        return self.inside or len(self.looks) > 1
+        return self.inside or len(self.features) > 1
 
     def mapped(self, change: Callable[[Floats], Floats]) -> Self:
         """With each set of rows changed alike."""
-        looks = change(self.looks)
-        liked, disliked = (change(r) if len(r) else looks[:0] for r in (self.liked, self.disliked))
-        return replace(self, looks=looks, liked=liked, disliked=disliked)
+        features = change(self.features)
+        liked = change(self.liked) if len(self.liked) else features[:0]
+        disliked = change(self.disliked) if len(self.disliked) else features[:0]
+        return replace(self, features=features, liked=liked, disliked=disliked)
 
     def for_whole_images(self) -> Self:
-        return (
-            self if self.is_part or self.spans is not None else replace(self, looks=self.looks[:1])
-        )
+        if self.is_part or self.spans is not None:
+            return self
+        return replace(self, features=self.features[:1])
 
     @property
     def filter(self) -> Filter | None:
         return None if self.grain is None and self.among is None else self._allows
 
-    def scale_fit(self, block: Block) -> Floats | None:
-        """(L, N): 1 where a look and a row are at one physical scale, falling to 0 as they part."""
+    def scale_agreement(self, block: Block) -> Floats | None:
+        """(L, N): 1 where the query and a row are at one physical scale, falling to 0 otherwise."""
         if self.spans is None:
             return None
         octaves = np.abs(np.log2(self.spans, dtype="f4")[:, None] - np.log2(block.places["span"]))
-        fit = np.exp(-np.fmax(octaves - SPAN_TOLERANCE, 0))
-        fit[1:, np.isnan(octaves[0])] = 0.9  # A row of unknown size must not pick its own scale.
-        return fit
+        agreement = np.exp(-np.fmax(octaves - SPAN_TOLERANCE, 0))
+        agreement[1:, np.isnan(octaves[0])] = UNKNOWN_SCALE_AGREEMENT
+        return agreement
 
     def _allows(self, block: Block) -> Mask:
         allowed = np.ones(len(block), np.bool_)
         if self.among is not None:
             allowed = self.among.take(block.ids, mode="clip")
         if self.grain is not None:
-            allowed &= (
-                np.abs((block.places["grain"] - self.grain + 90) % 180 - 90) <= GRAIN_TOLERANCE
-            )
+            turns = (block.places["grain"] - self.grain + 90) % 180 - 90
+            allowed &= np.abs(turns) <= GRAIN_TOLERANCE
         return allowed

@@ -25,7 +25,7 @@ class Searcher:
         """Describe, calibrate and index pictures in memory. Their ids are their positions."""
         hashes = [picture.sha256 for picture in pictures]
         features = method.describe(pictures)
-        sample = draw_sample(method, features, hashes, pictures.__getitem__)
+        sample = calibration_sample(method, features, hashes, pictures.__getitem__)
         return cls.fitted(method.ranking(ranking), Block.of(features), sample)
 
     @classmethod
@@ -63,7 +63,9 @@ class Searcher:
         """How large the images that have windows typically are, in pixels a side. 0 if none has."""
         rows = max(self.windows.base, self.windows.tail, key=len)
         ids, boxes = rows.ids[:10_000], rows.places["box"][:10_000]
-        far = boxes[np.flatnonzero(np.diff(ids, append=-1))]  # An image's last window is a corner.
+        far = boxes[
+            np.flatnonzero(np.diff(ids, append=-1))
+        ]  # Each image's last window is at its far corner.
         sides = np.sqrt((far[:, :2] + far[:, 2:]).prod(axis=1))
         return float(np.median(sides)) if len(self.windows) else 0
 
@@ -73,10 +75,10 @@ class Searcher:
         return self.ranking.match(embedded, self.over(features).index.base)
 
 
-def draw_sample(
+def calibration_sample(
     method: Method, features: Floats, hashes: Sequence[str], load: Callable[[int], Picture]
 ) -> Sample:
     """What the method's spaces are fitted on, from images in memory."""
     rows = np.unique(hashes, return_index=True)[1][: method.sample_size]
-    views = [method.describe_views(load(row)) for row in rows[: method.viewed_size]]
-    return Sample(features[rows], np.array(views))
+    augmented = [method.describe_augmented(load(row)) for row in rows[: method.augmented_size]]
+    return Sample(features[rows], np.array(augmented))

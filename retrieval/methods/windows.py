@@ -1,4 +1,4 @@
-"""The features of a large image's windows, and of the looks of a query that is sought in them."""
+"""The features of a large image's windows, and of a query at the scales that windows may have."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -8,54 +8,64 @@ import numpy as np
 from retrieval.imaging import Picture, windows
 from retrieval.index import Block
 from retrieval.index.block import places
-from retrieval.methods.base import Method
+from retrieval.methods.base import Method, WindowDescriptor
 from retrieval.methods.query import Query
-from retrieval.methods.texture import LENGTH, Texture, describe_part
 from retrieval.texture.arrays import Floats, Integers
 
+# Chosen with benchmarks.patches.
 SAMPLED_IMAGES = 12
-"""The large images with the lowest hashes lend windows to the calibration."""
-SAMPLED, VIEWED = 125, 24
-"""How many of an image's windows they lend, and how many of those are also seen in views."""
+"""How many large images, those with the lowest hashes, add windows to the calibration sample."""
+SAMPLED, AUGMENTED = 125, 24
+"""How many windows each adds, and how many of those are also augmented."""
+_FINEST_SCALE_SIDE = 160
+"""A query's finest scale is the likeliest to match a window, so it covers more of the picture."""
+_SAME_SCALE_TOLERANCE = 0.03
 
 
-def uses_windows(method: Method) -> bool:
-    return isinstance(method, Texture)
+def descriptor_of(method: Method) -> WindowDescriptor:
+    assert method.window_descriptor, f"{method.name} has no windows"
+    return method.window_descriptor
 
 
-def describe_windows(picture: Picture) -> Block:
-    """The windows of a picture that was read at its finest side, in no image yet."""
-    described = [(box, *describe_part(part)) for box, part in windows.windows(picture)]
-    features = np.array([row for _, row, _ in described], np.float32).reshape(-1, LENGTH)
-    nobody = np.zeros(len(features), np.int64)
-    where = places([(box, None, grain) for box, _, grain in described])
-    return Block(nobody, nobody, features, where)
+def describe_windows(method: Method, picture: Picture) -> Block:
+    """The windows of a picture that was read at its finest side. Their ids are all 0."""
+    descriptor = descriptor_of(method)
+    described = [(box, *descriptor.of_window(part)) for box, part in windows.windows(picture)]
+    features = np.array([row for _, row, _ in described], np.float32).reshape(-1, descriptor.length)
+    ids = np.zeros(len(features), np.int64)
+    return Block(ids, ids, features, places([(box, None, grain) for box, _, grain in described]))
 
 
 def sampled(count: int) -> Integers:
-    """Which of an image's `count` windows join the calibration. The viewed ones come first."""
+    """Which of an image's `count` windows join the calibration. The augmented ones come first."""
     return np.random.RandomState(0).permutation(count)[:SAMPLED]
 
 
-def describe_views(method: Method, picture: Picture) -> Floats:
-    """(n, V, D): the views of an image's viewed windows."""
+def describe_augmented(method: Method, picture: Picture) -> Floats:
+    """(n, V, D): the augmentations of an image's first sampled windows."""
     parts = [part for _, part in windows.windows(picture)]
-    random = np.random.default_rng(picture.lot)
-    viewed = [parts[n] for n in sampled(len(parts))[:VIEWED]]
-    return np.array([[describe_part(v(part, random))[0] for v in method.views] for part in viewed])
+    describe, random = descriptor_of(method).of_window, np.random.default_rng(picture.pixel_hash)
+    return np.array(
+        [
+            [describe(change(parts[number], random))[0] for change in method.augmentations]
+            for number in sampled(len(parts))[:AUGMENTED]
+        ]
+    )
 
 
-def describe_looks(picture: Picture, reductions: Sequence[float]) -> tuple[Floats, list[float]]:
+def describe_scales(
+    method: Method, picture: Picture, reductions: Sequence[float]
+) -> tuple[Floats, list[float]]:
     """(L, D) features of a query, whole and at some of its reductions, and for each the side in
     the file's pixels of a window at that scale."""
-    side = picture.source.side
-    steps = [step for step in reductions if abs(windows.SIDE * step / side - 1) > 0.03]
-    # The finest look is the likeliest to match a window as it is, and gets more of the picture.
-    looks = [
-        windows.look(picture, step, 160 if step == steps[0] else windows.SIDE) for step in steps
-    ]
-    features = [*Texture().describe([picture]), *(describe_part(look)[0] for look in looks)]
-    return np.array(features), [side, *(windows.SIDE * step for step in steps)]
+    descriptor, side = descriptor_of(method), picture.source.side
+    features, sides = [descriptor.of_picture(picture)], [side]
+    for reduction in reductions:
+        if abs(windows.SIDE * reduction / side - 1) > _SAME_SCALE_TOLERANCE:
+            longest = _FINEST_SCALE_SIDE if len(features) == 1 else windows.SIDE
+            features.append(descriptor.of_window(windows.rescaled(picture, reduction, longest))[0])
+            sides.append(windows.SIDE * reduction)
+    return np.array(features), sides
 
 
 def describe_query(method: Method, picture: Picture) -> Query:
@@ -63,10 +73,11 @@ def describe_query(method: Method, picture: Picture) -> Query:
 
 
 def query_of(method: Method, features: Floats, load: Callable[[], Picture]) -> Query:
-    """A whole picture, ready to be seen from other distances if it matches poorly."""
+    """A whole picture, ready to be tried at other zooms if it matches poorly."""
 
     @cache
-    def second_looks() -> Floats:
-        return np.array([features, *(describe_part(one)[0] for one in windows.distances(load()))])
+    def augment() -> Floats:
+        describe = descriptor_of(method).of_window
+        return np.array([features, *(describe(one)[0] for one in windows.zoomed(load()))])
 
-    return Query(features[None], second_looks=second_looks if type(method) is Texture else None)
+    return Query(features[None], augment=augment if method.rescales_queries else None)

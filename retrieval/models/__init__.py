@@ -4,14 +4,20 @@ from retrieval.models.archives import Column, LinkedFolder, Mask, Sheet
 from retrieval.models.collections import Change, Collection
 from retrieval.models.duplicates import DuplicateScan
 from retrieval.models.evaluations import Evaluation
-from retrieval.models.features import Calibration, Feature, FeatureSet, Job, Windows
+from retrieval.models.features import Calibration, Feature, FeatureSet, IndexUpdate, Job, Windows
 from retrieval.models.images import Image, Original, Tag
-from retrieval.models.leased import Leased
-from retrieval.models.partitions import ClassSet, Export, Partition, Preparation, Survey
-from retrieval.models.people import Grant, Guess, Invitation, Role, Team, Token
+from retrieval.models.partitions import (
+    ClassSet,
+    Export,
+    Measurement,
+    Partition,
+    Preparation,
+    Survey,
+)
+from retrieval.models.people import Grant, Invitation, PasswordAttempt, Role, Team, Token
 from retrieval.models.searches import Example, Search
 from retrieval.models.shares import Comment, Share
-from retrieval.models.tasks import Task
+from retrieval.models.tasks import Leased, Task
 from retrieval.models.uploads import Upload
 
 __all__ = [
@@ -28,15 +34,17 @@ __all__ = [
     "Feature",
     "FeatureSet",
     "Grant",
-    "Guess",
     "Image",
+    "IndexUpdate",
     "Invitation",
     "Job",
     "Leased",
     "LinkedFolder",
     "Mask",
+    "Measurement",
     "Original",
     "Partition",
+    "PasswordAttempt",
     "Preparation",
     "Role",
     "Search",

@@ -4,20 +4,16 @@ import uuid
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
 from retrieval.models.collections import Collection
-from retrieval.models.leased import Leased
+from retrieval.models.tasks import Task
 
 
-class LinkedFolder(Leased):
-    """A folder on the server whose files are indexed in place."""
+class LinkedFolder(Task):
+    """A folder on the server whose files are indexed in place. Its task is a scan."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="linked_folders")
     path = models.CharField(max_length=1000)
-    due_at = models.DateTimeField(default=timezone.now)
-    scanned_at = models.DateTimeField(null=True)
-    problem = models.TextField(blank=True)
     mounts = models.JSONField(default=list)
     """The folders below it on which a share was mounted."""
     refused = models.JSONField(default=dict)
@@ -35,10 +31,6 @@ class LinkedFolder(Leased):
     @property
     def refusals(self) -> list[tuple[str, str]]:
         return [(name, cause) for name, (_, cause) in sorted(self.refused.items())[:200]]
-
-    @property
-    def is_due(self) -> bool:
-        return self.due_at <= timezone.now()
 
 
 class Mask(models.Model):

@@ -12,8 +12,8 @@ def method_choices() -> list[tuple[str, str]]:
 
 
 def validate_installed(name: str) -> None:
-    if name in METHODS and (obstacle := METHODS[name].obstacle()):
-        raise ValidationError(obstacle)
+    if name in METHODS and (unavailable_reason := METHODS[name].unavailable_reason()):
+        raise ValidationError(unavailable_reason)
 
 
 class Collection(models.Model):

@@ -2,11 +2,11 @@ from django.db import models
 
 from retrieval.models.collections import Collection
 from retrieval.models.images import Image
-from retrieval.models.leased import Leased
+from retrieval.models.tasks import Leased, Task
 
 
-class FeatureSet(Leased):
-    """A collection's features by one method and recipe. Its lease covers the index's upkeep."""
+class FeatureSet(models.Model):
+    """A collection's features by one method and recipe."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="feature_sets")
     method = models.CharField(max_length=50)
@@ -16,10 +16,8 @@ class FeatureSet(Leased):
     size = models.IntegerField(default=0)
     tail_size = models.IntegerField(default=0)
     """How many images have changed since the last snapshot."""
-    tended_revision = models.BigIntegerField(default=0)
-    tended_size = models.IntegerField(default=0)
     problem = models.TextField(blank=True)
-    """Why the method could not run when it was last tried."""
+    """Why its extraction is paused."""
     paused_until = models.DateTimeField(null=True)
 
     class Meta:
@@ -34,18 +32,18 @@ class FeatureSet(Leased):
 class Feature(models.Model):
     feature_set = models.ForeignKey(FeatureSet, models.CASCADE, related_name="features")
     image = models.ForeignKey(Image, models.CASCADE, related_name="features")
-    lot = models.BigIntegerField()
-    """The start of the hash of its pixels. The lowest lots make up the calibration's sample."""
+    pixel_hash = models.BigIntegerField()
+    """`Picture.pixel_hash`. The lowest make up the calibration sample."""
     blob = models.BinaryField()
     """Little-endian 32-bit floats, laid out as the set's recipe says."""
-    views = models.BinaryField(null=True)
-    """The same for the image's views, once it has been in the calibration's sample."""
+    augmented = models.BinaryField(null=True)
+    """The same for its augmentations, once it has been in the calibration sample."""
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["feature_set", "image"], name="one_feature_an_image")
         ]
-        indexes = [models.Index(fields=["feature_set", "lot"])]
+        indexes = [models.Index(fields=["feature_set", "pixel_hash"])]
 
     def __str__(self) -> str:
         return f"Features of image {self.image_id}"
@@ -56,19 +54,19 @@ class Windows(models.Model):
 
     feature_set = models.ForeignKey(FeatureSet, models.CASCADE, related_name="windows")
     image = models.ForeignKey(Image, models.CASCADE, related_name="windows")
-    lot = models.BigIntegerField()
+    pixel_hash = models.BigIntegerField()
     places = models.BinaryField()
     """A record of `index.block.PLACE` for each window."""
     blob = models.BinaryField()
     """A row of little-endian 16-bit floats for each."""
-    views = models.BinaryField(null=True)
-    """32-bit floats, once the image has lent windows to the calibration."""
+    augmented = models.BinaryField(null=True)
+    """32-bit floats, once the image has been in the calibration sample."""
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["feature_set", "image"], name="one_windows_an_image")
         ]
-        indexes = [models.Index(fields=["feature_set", "lot"])]
+        indexes = [models.Index(fields=["feature_set", "pixel_hash"])]
 
     def __str__(self) -> str:
         return f"Windows of image {self.image_id}"
@@ -87,8 +85,19 @@ class Calibration(models.Model):
         return self.key
 
 
+class IndexUpdate(Task):
+    """Refitting a set's calibration and saving its index. Each change of features enqueues it."""
+
+    feature_set = models.OneToOneField(FeatureSet, models.CASCADE, related_name="index_update")
+    size = models.IntegerField(default=0)
+    """The set's, at the last update."""
+
+    def __str__(self) -> str:
+        return f"{self.feature_set.collection} ({self.feature_set.method})"
+
+
 class Job(Leased):
-    """An extraction that is owed. It is deleted in the transaction that stores its features."""
+    """A pending extraction. It is deleted in the transaction that stores its features."""
 
     feature_set = models.ForeignKey(FeatureSet, models.CASCADE, related_name="jobs")
     image = models.ForeignKey(Image, models.CASCADE, related_name="jobs")
@@ -96,7 +105,6 @@ class Job(Leased):
     """Whether it is the second step, which follows once the whole image is searchable."""
     lane = models.BigIntegerField(default=0)
     """The uploader's id, or 0. Lanes take turns, so that one person's import holds up no other."""
-    attempts = models.SmallIntegerField(default=0)
 
     class Meta:
         constraints = [

@@ -6,7 +6,6 @@ from django.urls import reverse
 
 from retrieval.models.collections import Collection
 from retrieval.models.images import Image, Original
-from retrieval.models.leased import Leased
 from retrieval.models.tasks import Task
 
 
@@ -18,7 +17,7 @@ class Preparation(Task):
     recipe = models.JSONField()
 
     def __str__(self) -> str:
-        return self.key
+        return str(self.original.images.first() or self.key)
 
 
 class ClassSet(models.Model):
@@ -60,7 +59,7 @@ class Survey(models.Model):
         return reverse("survey", args=[self.pk])
 
 
-class Partition(Leased):
+class Partition(models.Model):
     """What a person has asked of one image. The classes follow from it, and are not stored."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
@@ -76,7 +75,7 @@ class Partition(Leased):
     """Whether it is a copy that a shared page shows."""
     version = models.IntegerField(default=0)
     legend = models.JSONField(null=True)
-    """The classes' areas. In a survey they are owed until they are here."""
+    """The classes' areas."""
     updated_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
@@ -84,6 +83,15 @@ class Partition(Leased):
 
     def get_absolute_url(self) -> str:
         return reverse("partition", args=[self.pk])
+
+
+class Measurement(Task):
+    """Filling in the legend of a survey's partition, once its image has been prepared."""
+
+    partition = models.OneToOneField(Partition, models.CASCADE, related_name="measurement")
+
+    def __str__(self) -> str:
+        return f"{self.partition.survey}: {self.partition.image}"
 
 
 class Export(Task):

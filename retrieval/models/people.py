@@ -76,7 +76,7 @@ class Token(models.Model):
         return self.name
 
 
-class Guess(models.Model):
+class PasswordAttempt(models.Model):
     """A password that was tried, and was wrong or is still being checked."""
 
     target = models.CharField(max_length=64, db_index=True)

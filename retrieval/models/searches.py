@@ -1,4 +1,5 @@
 import uuid
+from pathlib import Path
 
 from django.conf import settings
 from django.db import models
@@ -18,9 +19,9 @@ class Search(models.Model):
     name = models.CharField(max_length=200, blank=True)
     """A search with a name is kept. Others are removed after a while."""
     options = models.JSONField()
-    """`inquiries.Options`, with the method and ranking filled in."""
+    """`Options`, with the method and ranking filled in."""
     marks = models.JSONField()
-    """A list of `inquiries.Mark`."""
+    """A list of `Mark`."""
     results = models.JSONField()
     """[image id, score, x, y, width, height] rows, best first."""
     inside = models.BooleanField()
@@ -61,6 +62,9 @@ class Example(models.Model):
     mask = models.JSONField(default=list)
     pixel_size = models.FloatField(null=True)
 
+    local_file: Path | None = None
+    """A command's query is read where it lies. Neither it nor its original is ever saved."""
+
     class Meta:
         ordering = ["pk"]
 
@@ -69,7 +73,7 @@ class Example(models.Model):
 
     @property
     def is_gone(self) -> bool:
-        return not self.uploaded and self.image_id is None
+        return not (self.uploaded or self.image_id or self.local_file)
 
     @property
     def file_name(self) -> str:

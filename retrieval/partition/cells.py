@@ -7,23 +7,28 @@ with `MARGIN` around it gives what the whole raster would, and blocks leave no s
 import cv2
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from retrieval.partition.scene import CellIndices
 from retrieval.texture.arrays import Bytes, Floats
 
-FINEST = 8
-MOST_CELLS = 2_000_000
+MIN_CELL = 8
+MAX_CELLS = 2_000_000
 MARGIN = 64
 FINE = 7
 """How many of a cell's features describe the cell itself. The rest describe its surroundings."""
 BLUR_MARGIN = 2
-Owners = NDArray[np.int32]
+# Chosen on the aerial images, with benchmarks.clicks.
+TONE_WEIGHT, TINT_WEIGHT, OCTAVE_WEIGHTS = 3, 0.8, (1, 1, 0.2, 0.2)
+TONE_GAMMA = 0.7
+CONTEXT_RADIUS, CONTEXT_EPSILON = 5, 0.05
+COMPACTNESS = 3000
+"""As in SLIC: a cell's width away counts as a difference of 55 grey levels, squared."""
 
 
 def cell_size(width: int, height: int) -> int:
     """8 pixels, doubled as often as it takes for a click to be answered at once."""
-    size = FINEST
-    while width * height > MOST_CELLS * size**2:
+    size = MIN_CELL
+    while width * height > MAX_CELLS * size**2:
         size *= 2
     return size
 
@@ -48,23 +53,23 @@ def features(summary: Floats) -> Floats:
     """(14, rows, columns) in fixed units, so that they mean the same in every raster."""
     rgb = np.dstack(list(summary[1:4])) / np.float32(255)
     lightness, *tints = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab))
-    tone = ((lightness + 3) / 103) ** 0.7 / 0.7
+    tone = ((lightness + 3) / 103) ** TONE_GAMMA / TONE_GAMMA
     # A boundary between two covers is a thin line of contrast, and no texture. Opening removes it.
     kernel = np.ones((3, 3), np.uint8)
     contrasts = [cv2.morphologyEx(c, cv2.MORPH_OPEN, kernel) for c in summary[4:]]
     planes = [
-        3 * tone,
-        *(0.8 * np.arcsinh(tint / 4) for tint in tints),
-        *(weight * np.log(c + 0.5) for weight, c in zip((1, 1, 0.2, 0.2), contrasts, strict=True)),
+        TONE_WEIGHT * tone,
+        *(TINT_WEIGHT * np.arcsinh(tint / 4) for tint in tints),
+        *(weight * np.log(c + 0.5) for weight, c in zip(OCTAVE_WEIGHTS, contrasts, strict=True)),
     ]
-    near = _blend_alike(np.array(planes, np.float32), summary[0])
-    far = Smoother(tone, summary[0], 5, 0.05)
+    near = _bilateral(np.array(planes, np.float32), summary[0])
+    far = GuidedFilter(tone, summary[0], CONTEXT_RADIUS, CONTEXT_EPSILON)
     return np.array([*near, *map(far, planes)], np.float32)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _blend_alike(planes: Floats, valid: Floats) -> Floats:
-    """Average each cell with its neighbours of about the same colour: the first three planes."""
+def _bilateral(planes: Floats, valid: Floats) -> Floats:
+    """A bilateral filter over 5 x 5 cells, guided by the colour in the first three planes."""
     blended, (count, rows, columns) = np.zeros_like(planes), planes.shape
     for y in range(rows):
         for x in range(columns):
@@ -83,14 +88,14 @@ def _blend_alike(planes: Floats, valid: Floats) -> Floats:
     return blended
 
 
-class Smoother:
-    """He's guided filter, weighted: it averages over a radius but not across the guide's edges."""
+class GuidedFilter:
+    """He, Sun and Tang (2010), with weights: it averages, but not across the guide's edges."""
 
-    def __init__(self, guide: Floats, weights: Floats, radius: int, flatness: float) -> None:
+    def __init__(self, guide: Floats, weights: Floats, radius: int, epsilon: float) -> None:
         self._guide, self._box = guide, (2 * radius + 1,) * 2
         self._weights, self._total = weights, 1 / (cv2.blur(weights, self._box) + np.float32(1e-6))
         self._mean = self._average(guide)
-        self._gain = 1 / (self._average(guide * guide) - self._mean**2 + np.float32(flatness))
+        self._gain = 1 / (self._average(guide * guide) - self._mean**2 + np.float32(epsilon))
 
     def __call__(self, values: Floats) -> Floats:
         mean = self._average(values)
@@ -101,7 +106,9 @@ class Smoother:
         return cv2.blur(values * self._weights, self._box) * self._total
 
 
-def owners(layers: Bytes, left: int, top: int, step: int, cell: int, summary: Floats) -> Owners:
+def cell_indices(
+    layers: Bytes, left: int, top: int, step: int, cell: int, summary: Floats
+) -> CellIndices:
     """Each pixel's cell, as a flat index, or -1 without data.
 
     A pixel joins whichever of the four nearest cells it is most like, which makes boundaries follow
@@ -116,11 +123,11 @@ def owners(layers: Bytes, left: int, top: int, step: int, cell: int, summary: Fl
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _nearest_cells(
     smooth: Bytes, layers: Bytes, left: int, top: int, step: int, cell: int, summary: Floats
-) -> Owners:
+) -> CellIndices:
     height, width = smooth.shape[:2]
     rows, columns = summary.shape[1:]
     found = np.full((height, width), -1, np.int32)
-    pull, one = np.float32(3000), np.float32(1)  # A cell's width counts as 55 grey levels.
+    compactness, one = np.float32(COMPACTNESS), np.float32(1)
     across = (((left + np.arange(width) + 0.5) * step) / cell - 0.5).astype(np.float32)
     for y in range(height):
         down = np.float32((top + y + 0.5) * step / cell - 0.5)
@@ -140,7 +147,7 @@ def _nearest_cells(
                     r, g = red - summary[1, row, column], green - summary[2, row, column]
                     b = blue - summary[3, row, column]
                     v, h = down - np.float32(row), across[x] - np.float32(column)
-                    cost = r * r + g * g + b * b + pull * (v * v + h * h)
+                    cost = r * r + g * g + b * b + compactness * (v * v + h * h)
                     if cost < least and summary[0, row, column] > 0:
                         least, best = cost, row * columns + column
             found[y, x] = best

@@ -1,4 +1,4 @@
-"""Ward's agglomerative clustering of a scene.
+"""Agglomerative clustering of a scene, by Ward's criterion (1963).
 
 All pairs of two million cells would not fit in memory. So a sample is clustered, its tree is cut
 into at most 128 leaves, and every cell joins the nearest. Any number of classes is then a look-up.
@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrieval.partition import cells
-from retrieval.partition.scene import PAPER, Scene
+from retrieval.partition.scene import Scene
 from retrieval.texture.arrays import Bytes, Floats, Integers
 
-MOST_CLASSES = 20
+MAX_CLASSES = 20
 SAMPLE, LEAVES = 4000, 128
 
 
@@ -22,7 +21,7 @@ class Tree(NamedTuple):
     leaves: Bytes
     """Each cell's leaf."""
     centres: Floats
-    """(leaves, D), in the space of `points`."""
+    """(leaves, D), in the space of `Scene.points`."""
     classes: Bytes
     """Row k - 1 holds each leaf's class, from 1 to k. A class keeps its number as k grows."""
     heights: Floats
@@ -34,19 +33,12 @@ class Tree(NamedTuple):
         return list(zip(parents, self.heights.tolist(), strict=True))
 
 
-def points(scene: Scene, features: Floats) -> Floats:
-    """(N, D) features as points between which Euclidean distance is meaningful."""
-    if scene.method == PAPER:
-        return np.log(features[:, :-2] + 0.1)
-    return features * np.where(np.arange(features.shape[1]) < cells.FINE, 1, 0.6).astype("f4")
-
-
 def grow_tree(scene: Scene) -> Tree:
     from scipy.cluster.hierarchy import fcluster, ward  # Only workers need it, and it loads slowly.
 
     valid = np.flatnonzero(scene.valid)
     chosen = np.random.default_rng(0).choice(valid, min(SAMPLE, len(valid)), replace=False)
-    sample = points(scene, scene.features.reshape(len(scene.features), -1)[:, chosen].T)
+    sample = scene.points(scene.features.reshape(len(scene.features), -1)[:, chosen].T)
     if len(sample) == 1:
         return Tree(np.zeros(scene.grid, np.uint8), sample, np.ones((1, 1), np.uint8), np.empty(0))
     merges = ward(sample)
@@ -54,7 +46,7 @@ def grow_tree(scene: Scene) -> Tree:
     members = np.unique(leaf_of, return_index=True)[1]
     centres = np.array([sample[leaf_of == leaf].mean(axis=0) for leaf in range(len(members))])
     rows = [np.ones(len(members), np.uint8)]
-    for count in range(2, MOST_CLASSES + 1):
+    for count in range(2, MAX_CLASSES + 1):
         groups = fcluster(merges, count, "maxclust")
         if groups.max() < count or count > len(members):  # The rest of the scene is all alike.
             break
@@ -73,7 +65,7 @@ def nearest(scene: Scene, centres: Floats) -> Integers:
     bias, found = np.square(centres).sum(axis=1) / 2, np.empty(flat.shape[1], np.int64)
     for start in range(0, len(found), 4096):
         part = slice(start, start + 4096)
-        found[part] = (points(scene, flat[:, part].T) @ centres.T - bias).argmax(axis=1)
+        found[part] = (scene.points(flat[:, part].T) @ centres.T - bias).argmax(axis=1)
     return found.reshape(scene.grid)
 
 

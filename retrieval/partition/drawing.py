@@ -10,13 +10,13 @@ from PIL import Image, ImageColor
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
-from retrieval.partition.cells import Owners
 from retrieval.partition.results import NO_DATA, Result
-from retrieval.partition.scene import PAPER, Scene
+from retrieval.partition.scene import CellIndices, Scene
 from retrieval.partition.working_copy import TILE, Level, level_count, level_size
 from retrieval.texture.arrays import Bytes, Mask
 
 _SHADES, _OUTLINE, _GRID = 250, 253, 254
+_MIN_GRID_SPACING = 6
 
 
 def image_tile(scene: Scene, level: int, column: int, row: int) -> tuple[bytes, str]:
@@ -30,21 +30,21 @@ def image_tile(scene: Scene, level: int, column: int, row: int) -> tuple[bytes, 
 
 
 def overlay_tile(result: Result, level: int, column: int, row: int, *, heat: bool = False) -> bytes:
-    """The classes as a PNG or, for a selection with `heat`, every cell's likeness."""
+    """The classes as a PNG or, for a selection with `heat`, every cell's similarity."""
     scene, box = result.scene, _box(result.scene, level, column, row)
-    owners = _owners(scene, box, level)
-    labels = result.lookup.take(owners)
+    cell_indices = _cell_indices(scene, box, level)
+    labels = result.lookup.take(cell_indices)
     indices, palette = labels.copy(), class_palette(result)
     if heat and result.margins is not None:
-        shades = ((result.margins.take(owners) + 1) * (_SHADES / 2)).clip(0, _SHADES)
-        indices, palette = np.where(owners < 0, NO_DATA, shades.astype(np.uint8)), _heat_palette()
+        shades = ((result.margins.take(cell_indices) + 1) * (_SHADES / 2)).clip(0, _SHADES)
+        indices, palette = (
+            np.where(cell_indices < 0, NO_DATA, shades.astype(np.uint8)),
+            _heat_palette(),
+        )
     if max(result.styles) < _OUTLINE:
         palette[_OUTLINE], palette[_GRID] = (255, 255, 255, 255), (0, 0, 0, 200)
-        if scene.method == PAPER and scene.cell >= 6 * 2**level:
-            lines = [
-                np.arange(s.start, s.stop) * 2**level % scene.cell < 2**level for s in box.slices
-            ]
-            indices[(lines[0][:, None] | lines[1]) & (owners >= 0)] = _GRID
+        if scene.has_tiles and scene.cell >= _MIN_GRID_SPACING * 2**level:
+            indices[_grid_lines(scene.cell, box, level) & (cell_indices >= 0)] = _GRID
         if result.margins is not None:
             indices[_rim(labels == 1)] = _OUTLINE
     picture = Image.fromarray(indices)
@@ -61,18 +61,23 @@ def class_palette(result: Result) -> Bytes:
 
 
 @lru_cache(maxsize=64)
-def _owners(scene: Scene, box: Box, level: int) -> Owners:
+def _cell_indices(scene: Scene, box: Box, level: int) -> CellIndices:
     """The tiles in view are redrawn at every click, and only their colours change."""
     with Level(scene.folder, level) as source:
-        return scene.owners(source, box, level)
+        return scene.cell_indices(source, box, level)
+
+
+def _grid_lines(cell: int, box: Box, level: int) -> Mask:
+    step = 2**level
+    rows, columns = (np.arange(side.start, side.stop) * step % cell < step for side in box.slices)
+    return rows[:, None] | columns
 
 
 def _heat_palette() -> Bytes:
     ramp = np.linspace(0, 255, _SHADES + 1).astype(np.uint8)
     palette = np.zeros((256, 4), np.uint8)
-    palette[: _SHADES + 1, :3] = cv2.applyColorMap(ramp, cv2.COLORMAP_INFERNO).reshape(-1, 3)[
-        :, ::-1
-    ]
+    bgr = cv2.applyColorMap(ramp, cv2.COLORMAP_INFERNO).reshape(-1, 3)
+    palette[: _SHADES + 1, :3] = bgr[:, ::-1]
     palette[: _SHADES + 1, 3] = 255
     return palette
 

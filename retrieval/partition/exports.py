@@ -27,7 +27,7 @@ from retrieval.texture.arrays import Bytes
 FORMATS = {"geojson": "GeoJSON", "gpkg": "GeoPackage", "tif": "GeoTIFF", "png": "PNG"}
 VECTOR_FORMATS = ("geojson", "gpkg")
 DEFAULT_MIN_PATCH = 64
-MOST_TRACED_PIXELS = 128_000_000
+MAX_TRACED_PIXELS = 128_000_000
 _FIELDS = ["class", "class_number", "colour", "area_m2", "hectares", "pixels", "image"]
 
 
@@ -54,7 +54,11 @@ def write_layer(
     results: Iterable[tuple[str, Result]], path: Path, crs: Any, min_patch: int
 ) -> None:
     """One layer of polygons from named results, in `crs` or, without one, in pixels."""
-    geojson, earthly = format_of(path) == "geojson", crs and (crs.is_geographic or crs.is_projected)
+    geojson = format_of(path) == "geojson"
+    options = {}
+    if geojson and crs and (crs.is_geographic or crs.is_projected):
+        # GDAL then moves to WGS 84, orients the rings and cuts at the antimeridian.
+        options = {"RFC7946": "YES", "COORDINATE_PRECISION": "10"}
     outlines: list[Any] = []
     columns: list[list[Any]] = [[] for _ in _FIELDS]
     for name, result in results:
@@ -75,10 +79,7 @@ def write_layer(
             geometry_type="MultiPolygon",
             promote_to_multi=True,
             crs=crs.to_wkt() if crs else None,
-            # GDAL then moves to WGS 84, orients the rings and cuts at the antimeridian.
-            layer_options={"RFC7946": "YES", "COORDINATE_PRECISION": "10"}
-            if geojson and earthly
-            else {},
+            layer_options=options,
         )
 
 
@@ -101,7 +102,7 @@ def _patches(result: Result, crs: Any, min_patch: int) -> Iterator[tuple[Any, ..
 def _trace(result: Result, min_patch: int) -> Iterator[tuple[Any, int]]:
     """Polygons in pixels. A patch below `min_patch` joins its largest neighbour."""
     scene, level = result.scene, 0
-    while scene.width * scene.height > MOST_TRACED_PIXELS * 4**level:
+    while scene.width * scene.height > MAX_TRACED_PIXELS * 4**level:
         level += 1
     labels = np.empty(level_size(scene.width, scene.height, level)[::-1], np.uint8)
     for box, part in _by_block(result, result.lookup, level):
@@ -119,18 +120,16 @@ def _trace(result: Result, min_patch: int) -> Iterator[tuple[Any, int]]:
 
 
 def _valid(polygon: Any) -> Any:
-    return (
-        polygon
-        if polygon.is_valid
-        else shapely.make_valid(polygon, method="structure", keep_collapsed=False)
-    )
+    if polygon.is_valid:
+        return polygon
+    return shapely.make_valid(polygon, method="structure", keep_collapsed=False)
 
 
 def _by_block(result: Result, lookup: Bytes, level: int = 0) -> Iterator[tuple[Box, Bytes]]:
     scene = result.scene
     with Level(scene.folder, level) as source:
         for box in blocks(*level_size(scene.width, scene.height, level), 4 * TILE, 2 * TILE):
-            yield box, lookup.take(scene.owners(source, box, level))
+            yield box, lookup.take(scene.cell_indices(source, box, level))
 
 
 def _write_classes(result: Result, path: Path, lookup: Bytes, no_data: int | None) -> None:

@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from retrieval.partition.clustering import MOST_CLASSES
+from retrieval.partition.clustering import MAX_CLASSES
 
-MOST_CLICKS = 200
+MAX_CLICKS = 200
 Number = Annotated[int, Meta(ge=0, le=254)]
 PALETTE = (
     "#ffd23f", "#2f9bff", "#f0508c", "#39d98a", "#ff8a33", "#a678ff", "#37dbe0", "#e23b3b",
@@ -32,7 +32,7 @@ class Style(Struct, frozen=True):
     """The class that this one has been merged into, if any."""
 
 
-Clicks = Annotated[tuple[Click, ...], Meta(max_length=MOST_CLICKS)]
+Clicks = Annotated[tuple[Click, ...], Meta(max_length=MAX_CLICKS)]
 
 
 class Plan(Struct, frozen=True):
@@ -40,12 +40,12 @@ class Plan(Struct, frozen=True):
     clicks: Clicks = ()
     tightness: Annotated[float, Meta(ge=-1, le=1)] = 0
     selected: Style = Style()
-    count: Annotated[int, Meta(ge=1, le=MOST_CLASSES)] = 4
+    count: Annotated[int, Meta(ge=1, le=MAX_CLASSES)] = 4
     corrections: Clicks = ()
     styles: dict[Number, Style] = {}
 
 
-class Saved(Struct, frozen=True):
+class TrainingSet(Struct, frozen=True):
     """Examples from any number of rasters, which classify another with no fitting of its own."""
 
     mode: Literal["select", "cluster"]

@@ -7,13 +7,15 @@ import numpy as np
 from msgspec import structs
 
 from retrieval.errors import InvalidRequestError
-from retrieval.partition import clustering, selection
-from retrieval.partition.plans import PALETTE, Plan, Saved, Style
-from retrieval.partition.scene import Scene
+from retrieval.partition import clustering
+from retrieval.partition.plans import PALETTE, Plan, Style, TrainingSet
+from retrieval.partition.scene import Example, Scene
 from retrieval.texture.arrays import Bytes, Floats, Integers
 
 NO_DATA = 255
-MOST_EXAMPLES = 2000
+MAX_EXAMPLES = 2000
+TIGHTNESS_RANGE = 0.7
+"""How far the slider moves the margins, either way. At 1 nothing would stay selected."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Result:
     labels: Bytes
     """Each cell's class, or 0 where nothing is selected."""
     styles: dict[int, Style]
-    saved: Saved | None
+    saved: TrainingSet | None
     """What would classify another raster in the same way."""
     margins: Floats | None = None
 
@@ -56,17 +58,17 @@ class Result:
 
     @cached_property
     def lookup(self) -> Bytes:
-        """Indexed by `Scene.owners`, gives each pixel's class."""
+        """Indexed by `Scene.cell_indices`, gives each pixel's class."""
         return np.append(self.labels, np.uint8(NO_DATA))
 
 
-def solve(scene: Scene, plan: Plan, basis: Saved | None = None) -> Result:
+def solve(scene: Scene, plan: Plan, basis: TrainingSet | None = None) -> Result:
     """Follow a plan, starting from what was saved from other rasters if there is a `basis`."""
     own_basis = basis if basis and basis.mode == plan.mode else None
     return (_select if plan.mode == "select" else _classify)(scene, plan, own_basis)
 
 
-def merged(first: Saved, second: Saved) -> Saved:
+def merged(first: TrainingSet, second: TrainingSet) -> TrainingSet:
     """The examples of both, with the first's threshold. Classes of one name are one class."""
     styles, numbers = dict(first.styles), {0: 0, 1: 1}
     if first.mode == "cluster":
@@ -78,33 +80,32 @@ def merged(first: Saved, second: Saved) -> Saved:
             styles.setdefault(numbers[number], style)
     examples = dict(zip(map(tuple, first.examples), first.values, strict=True))
     examples |= {tuple(e): numbers[v] for e, v in zip(second.examples, second.values, strict=True)}
-    if len(examples) > MOST_EXAMPLES or max(styles) >= NO_DATA:
+    if len(examples) > MAX_EXAMPLES or max(styles) >= NO_DATA:
         raise InvalidRequestError("That set is full. Save under another name.")
     return structs.replace(
         first, examples=list(map(list, examples)), values=list(examples.values()), styles=styles
     )
 
 
-def _select(scene: Scene, plan: Plan, basis: Saved | None) -> Result:
+def _select(scene: Scene, plan: Plan, basis: TrainingSet | None) -> Result:
     pairs = zip(basis.examples, basis.values, strict=True) if basis else []
-    examples = [selection.Example(np.array(row, np.float32), bool(value)) for row, value in pairs]
+    examples = [Example(np.array(row, np.float32), bool(value)) for row, value in pairs]
     for click in plan.clicks:
         cell = scene.cell_at(click.x, click.y)
-        examples.append(selection.Example(scene.features[:, *cell].copy(), bool(click.value), cell))
+        examples.append(Example(scene.features[:, *cell].copy(), bool(click.value), cell))
     styles = {
         1: _completed(plan.selected, basis.styles[1] if basis else Style("Selected", PALETTE[2]))
     }
     if not any(example.wanted for example in examples):
         return Result(scene, np.zeros(scene.grid, np.uint8), styles, None)
-    margins, threshold = selection.select(
-        scene, examples, basis.threshold if basis else None, plan.tightness
-    )
+    margins, threshold = scene.select(examples, basis.threshold if basis else None)
+    margins -= TIGHTNESS_RANGE * plan.tightness
     rows, values = [e.features.tolist() for e in examples], [int(e.wanted) for e in examples]
-    saved = Saved("select", rows, values, styles, threshold, plan.tightness)
+    saved = TrainingSet("select", rows, values, styles, threshold, plan.tightness)
     return Result(scene, (margins > 0).view(np.uint8), styles, saved, margins)
 
 
-def _classify(scene: Scene, plan: Plan, basis: Saved | None) -> Result:
+def _classify(scene: Scene, plan: Plan, basis: TrainingSet | None) -> Result:
     leaves: Bytes | Integers
     if basis:
         centres, classes, defaults = np.array(basis.examples), np.array(basis.values), basis.styles
@@ -120,11 +121,11 @@ def _classify(scene: Scene, plan: Plan, basis: Saved | None) -> Result:
     for click in plan.corrections:
         cell = scene.cell_at(click.x, click.y)
         if click.value in styles:
-            labels[selection.lookalikes(scene, cell)] = final[click.value]
-            examples += clustering.points(scene, scene.features[:, *cell][None]).tolist()
+            labels[scene.corrected_cells(cell)] = final[click.value]
+            examples += scene.points(scene.features[:, *cell][None]).tolist()
             values.append(int(final[click.value]))
     styles = {n: Style(s.name, s.colour) for n, s in styles.items() if final[n] == n}
-    return Result(scene, labels, styles, Saved("cluster", examples, values, styles))
+    return Result(scene, labels, styles, TrainingSet("cluster", examples, values, styles))
 
 
 def _completed(style: Style, default: Style) -> Style:

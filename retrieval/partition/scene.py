@@ -1,39 +1,90 @@
 """A raster that has been prepared for partitioning: a folder of derived files."""
 
 import json
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
 from retrieval.imaging.ground import Ground
 from retrieval.imaging.raster import Georeference, check_inside
-from retrieval.partition import cells
 from retrieval.partition.working_copy import Level
 from retrieval.texture.arrays import Floats, Mask
 
-PAPER = "radon-gabor"
+Cell = tuple[int, int]
+"""Row and column."""
+CellIndices = NDArray[np.int32]
+Progress = Callable[[float], object]
+
+
+class Example(NamedTuple):
+    features: Floats
+    wanted: bool
+    cell: Cell | None = None
+    """None for an example from another raster."""
+
+
+class Selection(NamedTuple):
+    margins: Floats
+    """For each cell, about -1 to 1. Above 0 is selected."""
+    threshold: float
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class Scene(ABC):
+    """Each partitioning method is a subclass, which describes cells and compares them."""
+
+    method: ClassVar[str]
+    title: ClassVar[str]
+    has_tiles: ClassVar[bool] = False
+    """Whether its cells are visible squares, of a size that the user chooses."""
+    copying_share: ClassVar[float]
+    """The working copy's share of the time to prepare, for the progress bar."""
+
     folder: Path
-    method: str
     width: int
     height: int
     cell: int
-    """The side of a cell, or of the paper's tiles, in pixels."""
+    """A cell's side in pixels."""
     georeference: Georeference | None
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
-        facts = json.loads((folder / "scene.json").read_text())
-        place = facts.pop("georeference")
-        return cls(folder, **facts, georeference=place and Georeference(*place))
+    def unavailable_reason(cls) -> str | None:
+        """What must be installed before the method can run, as a sentence."""
+        return None
+
+    @classmethod
+    @abstractmethod
+    def cell_size(cls, width: int, height: int, tile: int | None) -> int:
+        """The cell for a raster. It raises if the raster or the wanted tile size will not do."""
+
+    @abstractmethod
+    def describe(self, progress: Progress) -> dict[str, Floats]:
+        """From the working copy, the arrays to save: `features`, `counts` and any of its own."""
+
+    @abstractmethod
+    def cell_indices(self, source: Level, box: Box, level: int = 0) -> CellIndices:
+        """For a box of a level, each pixel's cell as a flat index, or -1 without data."""
+
+    @abstractmethod
+    def points(self, features: Floats) -> Floats:
+        """(N, D) features as points between which Euclidean distance is meaningful."""
+
+    @abstractmethod
+    def select(self, examples: Sequence[Example], threshold: float | None) -> Selection:
+        """What looks like the wanted examples, of which there is at least one."""
+
+    @abstractmethod
+    def corrected_cells(self, cell: Cell) -> Mask:
+        """The cells that a click on this one moves to another class."""
 
     def save(self, **arrays: Any) -> None:
         for name, array in arrays.items():
@@ -46,7 +97,7 @@ class Scene:
 
     @property
     def grid(self) -> tuple[int, int]:
-        return -(-self.height // self.cell), -(-self.width // self.cell)
+        return math.ceil(self.height / self.cell), math.ceil(self.width / self.cell)
 
     @cached_property
     def features(self) -> Floats:
@@ -60,7 +111,7 @@ class Scene:
 
     @cached_property
     def valid(self) -> Mask:
-        return self.pixel_counts > 0 if self.method == PAPER else self._summary[0] > 0
+        return self.pixel_counts > 0
 
     @cached_property
     def ground(self) -> Ground | None:
@@ -74,34 +125,11 @@ class Scene:
         rows, columns = ((np.arange(count) + 0.5) * self.cell for count in self.grid)
         return self.pixel_counts * self.ground.pixel_areas(columns, rows)
 
-    @cached_property
-    def smooth(self) -> cells.Smoother:
-        return cells.Smoother(self.features[0] / 3, self._summary[0], 2, 0.01)
-
-    @cached_property
-    def _summary(self) -> Floats:
-        return self.array("summary")
-
-    def owners(self, source: Level, box: Box, level: int = 0) -> cells.Owners:
-        """For a box of a level, each pixel's cell as a flat index, or -1 without data."""
-        step = 2**level
-        if self.method != PAPER:
-            layers = source.read(box, cells.BLUR_MARGIN)
-            return cells.owners(layers, box.x, box.y, step, self.cell, self._summary)
-        rows, columns = (
-            np.minimum(
-                (np.arange(part.start, part.stop) * step + step // 2) // self.cell, count - 1
-            )
-            for part, count in zip(box.slices, self.grid, strict=True)
-        )
-        flat = (rows[:, None] * self.grid[1] + columns).astype(np.int32)
-        return np.where(source.read(box)[..., 3] > 0, flat, -1)
-
-    def cell_at(self, x: int, y: int) -> tuple[int, int]:
+    def cell_at(self, x: int, y: int) -> Cell:
         check_inside(x, y, self.width, self.height)
         if (x, y) not in self._clicked:
             with Level(self.folder, 0) as source:
-                self._clicked[x, y] = int(self.owners(source, Box(x, y, 1, 1))[0, 0])
+                self._clicked[x, y] = int(self.cell_indices(source, Box(x, y, 1, 1))[0, 0])
         if self._clicked[x, y] < 0:
             raise InvalidRequestError(f"The image has no data at {x},{y}.")
         return divmod(self._clicked[x, y], self.grid[1])
@@ -109,3 +137,8 @@ class Scene:
     @cached_property
     def _clicked(self) -> dict[tuple[int, int], int]:
         return {}
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The progress of a step that takes the whole from `start` to `end`."""
+    return lambda share: progress(start + share * (end - start))

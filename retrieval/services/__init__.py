@@ -1,1 +1,1 @@
-"""Each use case, once. Pages, tasks and commands call these."""
+"""Each use case, once. A package imports only from those after it in `docs/architecture.md`."""

@@ -9,7 +9,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.sheets import grids, values
 from retrieval.sheets.grids import Cell, Grid
 from retrieval.sheets.names import Names, has_ending
-from retrieval.sheets.values import Habits, Kind, Value, as_text
+from retrieval.sheets.values import Conventions, Kind, Value, as_text
 
 _PROBED_ROWS = 3000
 
@@ -30,7 +30,10 @@ class Joined(NamedTuple):
 
 
 def join(
-    data: bytes, paths: Iterable[str], habits: Habits, known: Mapping[str, Kind] | None = None
+    data: bytes,
+    paths: Iterable[str],
+    conventions: Conventions,
+    known: Mapping[str, Kind] | None = None,
 ) -> Joined:
     """Join a sheet to image paths. A column that is `known` keeps its name and its kind."""
     names = Names(paths)
@@ -50,10 +53,12 @@ def join(
     cells = {
         title: {n: _cell(table[n], at) for n in found.values()} for title, at in columns.items()
     }
-    habits = habits.shown_by(column.values() for column in cells.values())
-    if not habits.decimal and grid.delimiter == "," and not _has_comma(cells.values()):
-        habits = replace(habits, decimal=".")
-    read = {t: values.read_column(t, c, habits, (known or {}).get(t)) for t, c in cells.items()}
+    conventions = conventions.inferred_from(column.values() for column in cells.values())
+    if not conventions.decimal and grid.delimiter == "," and not _has_comma(cells.values()):
+        conventions = replace(conventions, decimal=".")
+    read = {
+        t: values.read_column(t, c, conventions, (known or {}).get(t)) for t, c in cells.items()
+    }
     return Joined(
         key=_name(header, key),
         kinds={title: kind for title, (kind, _) in read.items()},
@@ -69,7 +74,7 @@ def _key_column(grid: Grid, names: Names) -> tuple[tuple[int, int], int]:
     for row in (row for row in probed if len(row) > 1):
         for at, cell in enumerate(row):
             if cell != "" and len(names.find(as_text(cell))) == 1:
-                hits[at] += 2 + has_ending(as_text(cell))
+                hits[at] += 3 if has_ending(as_text(cell)) else 2
             elif cell != "" and names.find(as_text(cell)):
                 hits[at] += 1
     at, count = hits.most_common(1)[0] if hits else (0, 0)

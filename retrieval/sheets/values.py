@@ -1,4 +1,4 @@
-"""Reading a column as numbers, dates or text, by the habits that the whole sheet shows."""
+"""Reading a column as numbers, dates or text, by the conventions that the whole sheet shows."""
 
 import calendar
 import math
@@ -28,16 +28,16 @@ _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abb
 
 
 @dataclass(frozen=True)
-class Habits:
+class Conventions:
     decimal: str = ""
     """A point or a comma. Empty while unknown."""
     day_first: bool | None = None
 
     @classmethod
-    def chosen(cls, decimal: str, dates: str) -> "Habits":
+    def chosen(cls, decimal: str, dates: str) -> "Conventions":
         return cls(decimal, {"day-first": True, "month-first": False}.get(dates))
 
-    def shown_by(self, columns: Iterable[Iterable[Cell]]) -> "Habits":
+    def inferred_from(self, columns: Iterable[Iterable[Cell]]) -> "Conventions":
         """With what is unknown filled in, where some cell can be read in only one way."""
         marks, orders = set(), set()
         for column in columns:
@@ -53,12 +53,12 @@ class Habits:
 
 
 def read_column(
-    name: str, cells: Mapping[int, Cell], habits: Habits, kind: Kind | None = None
+    name: str, cells: Mapping[int, Cell], conventions: Conventions, kind: Kind | None = None
 ) -> tuple[Kind, dict[int, Value]]:
     """A column's kind, unless that is given, and by row number its values that are not empty."""
     filled = {row: cell for row, cell in cells.items() if not _is_blank(cell)}
-    marks = [habits.decimal] if habits.decimal else [".", ","]
-    orders = [True, False] if habits.day_first is None else [habits.day_first]
+    marks = [conventions.decimal] if conventions.decimal else [".", ","]
+    orders = [True, False] if conventions.day_first is None else [conventions.day_first]
     ways: dict[Kind, list[dict[int, Value | None]]] = {
         "number": [{row: _number(cell, mark) for row, cell in filled.items()} for mark in marks],
         "date": [{row: _date(cell, order) for row, cell in filled.items()} for order in orders],
@@ -112,7 +112,7 @@ def _is_blank(cell: Cell) -> bool:
 def _number(cell: Cell, decimal: str) -> float | None:
     if not isinstance(cell, str):
         return None if isinstance(cell, date) else float(cell)
-    group = "[" + ",."[decimal == ","] + " '\u2019]"
+    group = "[. '\u2019]" if decimal == "," else "[, '\u2019]"
     # A leading zero, or more digits than a float holds, marks a code.
     whole = rf"(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}({group}\d{{3}}){{1,4}})"
     text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
@@ -137,7 +137,9 @@ def _date(cell: Cell, day_first: bool) -> str | None:
         day, month, year = int(found[1] or found[3]), _MONTHS.get(found[2], 0), int(found[4])
     else:
         return None
+    if year < 100:  # POSIX's rule for two digits
+        year += 2000 if year < 69 else 1900
     try:
-        return date(year + (year < 100) * (2000 if year < 69 else 1900), month, day).isoformat()
+        return date(year, month, day).isoformat()
     except ValueError:
         return None

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 
 from retrieval.imaging import Box, scale
 from retrieval.models import Image
-from retrieval.services.renditions import RENDITIONS
+from retrieval.services.files.renditions import RENDITIONS
 from retrieval.sheets.values import as_text
 
 register = template.Library()

@@ -10,8 +10,8 @@ import numpy as np
 from retrieval.texture.arrays import Floats, Integers
 from retrieval.texture.radon import radon
 
-MOST_PEAKS = 8
-WIDEST_PEAK = 90
+MAX_PEAKS = 8
+MAX_PEAK_WIDTH = 90
 # Near 0, 45 and 90 degrees the runs beat against the pixel grid, which raises false peaks.
 # Smoothing each projection by this many runs removes them.
 RUN_SMOOTHING = 1.0
@@ -61,6 +61,6 @@ def peak_width(variances: Floats) -> int:
 def directionality(variances: Floats) -> float:
     """1 for one clear direction and 0 for none: one minus the paper's d_iso (Eq. 10)."""
     count = len(peaks(variances))
-    if count == 0 or count > MOST_PEAKS or (count == 1 and peak_width(variances) > WIDEST_PEAK):
+    if count == 0 or count > MAX_PEAKS or (count == 1 and peak_width(variances) > MAX_PEAK_WIDTH):
         return 0.0
-    return 1 - (count - 1) / MOST_PEAKS
+    return 1 - (count - 1) / MAX_PEAKS

@@ -2,6 +2,9 @@
 
 Filtering is the costly step and happens once. Pooling the maps under different weights then serves
 the whole image, a masked image, a window or a cell.
+
+The offsets and gains here only bring each map to about unit range. They define the stored features,
+so changing one needs a new `Texture.recipe`.
 """
 
 from dataclasses import dataclass
@@ -18,7 +21,7 @@ from retrieval.texture.patterns import histogram, pattern_codes
 CELL = 4
 STEP = 32
 """An image's sides must be multiples of this."""
-TONE_PROBES, COLOUR_PROBES = 128, 48
+TONE_FEATURES, COLOUR_FEATURES = 128, 48
 _FINE_OCTAVES = 4
 
 
@@ -34,7 +37,7 @@ class Pooled(NamedTuple):
     """(3, 12): at three distances, the variance of each octave's strength and grain."""
     tone: Floats
     colour: Floats
-    """How strongly the cells set off fixed random probes; for colour, with and without it."""
+    """Random ReLU features of the cells' traits; for colour, with and without the hue."""
     colour_bands: Floats
     """(4, 3, 3): at four scales, the products of the Lab planes' detail."""
 
@@ -64,7 +67,7 @@ class TextureMaps:
             patterns=_patterns(grey),
             traits=traits,
             clumping=_clumping(local),
-            tone=_probe(traits, TONE_PROBES),
+            tone=_random_features(traits, TONE_FEATURES),
             colour=_colour(_resized(lab, grid), traits),
             colour_bands=_colour_bands(lab),
         )
@@ -135,7 +138,7 @@ def _patterns(grey: Floats) -> list[Bytes]:
 def _colour(lab: Floats, traits: Floats) -> Floats:
     tints = 1.5 * np.arcsinh(lab[..., 1:].transpose(2, 0, 1) / 8)
     both = [np.concatenate([part, traits[-2:]]) for part in (tints, 0 * tints)]
-    return np.array([_probe(maps, COLOUR_PROBES) for maps in both])
+    return np.array([_random_features(maps, COLOUR_FEATURES) for maps in both])
 
 
 def _colour_bands(lab: Floats) -> list[Floats]:
@@ -147,8 +150,8 @@ def _colour_bands(lab: Floats) -> list[Floats]:
     return bands
 
 
-def _probe(maps: Floats, count: int) -> Floats:
-    """How far each cell lies past each of `count` random planes: a soft joint histogram."""
+def _random_features(maps: Floats, count: int) -> Floats:
+    """Random ReLU features (after Rahimi and Recht, 2008). Their means are a soft histogram."""
     directions, offsets = _planes(len(maps), count)
     depths = directions @ maps.reshape(len(maps), -1)
     depths -= offsets

@@ -1,4 +1,4 @@
-"""Local binary patterns, joined with how bright and how busy each pixel is for its surroundings."""
+"""Completed local binary patterns (Guo, Zhang and Zhang, 2010), rotation-invariant and uniform."""
 
 from functools import cache
 
@@ -24,10 +24,10 @@ def pattern_codes(image: Floats, radius: float, surround: int) -> Bytes:
     """
     margin = int(radius) + 1
     padded = cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_REFLECT)
-    differences, busyness = _differences(padded, _offsets(radius), margin)
+    differences, contrast = _differences(padded, _offsets(radius), margin)
     box = (surround, surround)
     brightness = image - cv2.blur(image, box)
-    return _codes(differences, busyness, cv2.blur(busyness, box), brightness, _KINDS)
+    return _codes(differences, contrast, cv2.blur(contrast, box), brightness, _KINDS)
 
 
 @njit(cache=True, nogil=True)
@@ -51,7 +51,7 @@ def _offsets(radius: float) -> Floats:
 def _differences(padded: Floats, offsets: Floats, margin: int) -> tuple[Floats, Floats]:
     height, width = padded.shape[0] - 2 * margin, padded.shape[1] - 2 * margin
     differences = np.empty((height, 8, width), np.float32)
-    busyness = np.zeros((height, width), np.float32)
+    contrast = np.zeros((height, width), np.float32)
     for k in range(8):
         top, left = int(margin + offsets[k, 0]), int(margin + offsets[k, 1])
         down, right = np.float32(offsets[k, 0] % 1), np.float32(offsets[k, 1] % 1)
@@ -63,15 +63,15 @@ def _differences(padded: Floats, offsets: Floats, margin: int) -> tuple[Floats, 
                 below = lower[x] + right * (lower[x + 1] - lower[x])
                 difference = above + down * (below - above) - centre[x]
                 differences[y, k, x] = difference
-                busyness[y, x] += np.float32(1 / 8) * abs(difference)
-    return differences, busyness
+                contrast[y, x] += np.float32(1 / 8) * abs(difference)
+    return differences, contrast
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _codes(
-    differences: Floats, busyness: Floats, usual: Floats, brightness: Floats, kinds: Bytes
+    differences: Floats, contrast: Floats, mean_contrast: Floats, brightness: Floats, kinds: Bytes
 ) -> Bytes:
-    height, width = usual.shape
+    height, width = contrast.shape
     codes = np.empty((2, height, width), np.uint8)
     signs, sizes = np.empty(width, np.int32), np.empty(width, np.int32)
     for y in range(height):
@@ -79,9 +79,12 @@ def _codes(
         for k in range(8):
             for x in range(width):
                 signs[x] = 2 * signs[x] + (differences[y, k, x] > _LEVEL)
-                sizes[x] = 2 * sizes[x] + (abs(differences[y, k, x]) > usual[y, x] + _LEVEL)
+                sizes[x] = 2 * sizes[x] + (abs(differences[y, k, x]) > mean_contrast[y, x] + _LEVEL)
         for x in range(width):
-            bright, busy = 10 * (brightness[y, x] > _LEVEL), 20 * (busyness[y, x] > usual[y, x])
+            bright, busy = (
+                10 * (brightness[y, x] > _LEVEL),
+                20 * (contrast[y, x] > mean_contrast[y, x]),
+            )
             codes[0, y, x] = kinds[np.uint8(signs[x])] + bright + busy
             codes[1, y, x] = kinds[np.uint8(sizes[x])] + bright + SIGN_CODES
     return codes

@@ -10,7 +10,7 @@ from retrieval.texture.maps import Pooled
 
 
 class Statistics(NamedTuple):
-    """Ordered so that the parts which a change of dye or lighting spares come first."""
+    """The first three parts do not change with colour or lighting."""
 
     bands: Floats
     patterns: Floats

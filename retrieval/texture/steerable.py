@@ -1,4 +1,4 @@
-"""A complex steerable pyramid of log-Gabor filters, and what it says about each pixel."""
+"""A complex steerable pyramid (Portilla and Simoncelli, 2000) of log-Gabor filters."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -28,7 +28,7 @@ BY_POWER = slice(31, 34)
 """Moments that grow as the root, the magnitude, and the magnitude squared."""
 CHANNELS = 34
 
-_QUIET = np.float32(0.05)  # grey levels: the response that rounding to 8 bits leaves
+_NOISE_FLOOR = np.float32(0.05)  # grey levels: the response that rounding to 8 bits leaves
 
 
 def pyramid(image: Floats) -> Iterator[Complexes]:
@@ -80,7 +80,7 @@ def _fill(bands: Floats, maps: Floats) -> None:
         for k in range(ORIENTATIONS):
             magnitudes, parts = maps[k, start:], bands[k, 2 * start :]
             for i in range(count):
-                block[k, i] = magnitudes[i] + _QUIET
+                block[k, i] = magnitudes[i] + _NOISE_FLOOR
                 block[CHANNELS, i] += third * parts[2 * i]
                 block[CHANNELS + 1, i] += sixth * parts[2 * i] * parts[2 * i]
         for i in range(64):

@@ -1,4 +1,8 @@
-"""Learning, without labels, which differences between feature vectors matter."""
+"""Learning, without labels, which differences between feature vectors matter.
+
+This is regularised linear discriminant analysis (Friedman, 1989), with an image's augmentations
+as one class.
+"""
 
 from typing import NamedTuple
 
@@ -6,11 +10,17 @@ import numpy as np
 
 from retrieval.texture.arrays import Floats, Mask
 
+# Chosen on the labelled sets, with benchmarks.steps.
 COMPONENTS = 96
 NEIGHBOURS = 5
-ROUNDS = 2
-OUTLIER = 3
-RIDGE = 0.03
+MINING_ROUNDS = 2
+MAX_DEVIATIONS = 3
+SMALL_SAMPLE_SHRINKAGE = 3
+"""Divided by the number of images, this is added to the shrinkage."""
+DAMPING = 0.08
+"""The exponent by which the strongest axes are weakened, so that they do not decide alone."""
+# Chosen with benchmarks.phone.
+RIDGE_PER_ROW, MIN_RIDGE = 0.03, 20
 
 
 class Whitening(NamedTuple):
@@ -20,44 +30,47 @@ class Whitening(NamedTuple):
 
     def __call__(self, features: Floats) -> Floats:
         """(N, D) features as (N, 97) unit vectors, to be compared by cosine."""
+        projected = self.standardised(features) @ self.projection
         # The constant gives a direction even to the mean itself, such as a collection's only image.
-        return unit(
-            np.pad(self.standard(features) @ self.projection, ((0, 0), (0, 1)), constant_values=1)
-        )
+        return unit(np.pad(projected, ((0, 0), (0, 1)), constant_values=1))
 
-    def standard(self, features: Floats) -> Floats:
-        return ((features - self.mean) / self.spread).clip(-OUTLIER, OUTLIER)
+    def standardised(self, features: Floats) -> Floats:
+        return ((features - self.mean) / self.spread).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
 
-    def restoring(self, features: Floats, views: Floats, emphasis: Floats) -> "Whitening":
-        """A whitening that takes each of (n, V, D) views to where this one takes its image.
+    def restoring(self, features: Floats, augmented: Floats, emphasis: Floats) -> "Whitening":
+        """A whitening that maps (n, V, D) augmentations to where this one maps their images.
 
-        It is a ridge regression, which falls back on this whitening where the views say nothing.
+        It is a ridge regression on the residuals, so it shrinks toward this whitening.
         """
-        seen = self.standard(np.concatenate([features[: len(views), None], views], axis=1))
-        misses = np.concatenate((seen[:, :1] - seen) @ self.projection)
-        rows = np.concatenate(seen) * emphasis
-        ridge = (RIDGE * len(rows) + 20) * np.eye(len(emphasis))
-        mend = np.linalg.solve(rows.T @ rows + ridge, rows.T @ misses).astype(np.float32)
-        return self._replace(projection=self.projection + emphasis[:, None] * mend)
+        classes = self.standardised(_classes(features, augmented))
+        residuals = np.concatenate((classes[:, :1] - classes) @ self.projection)
+        rows = np.concatenate(classes) * emphasis
+        ridge = (RIDGE_PER_ROW * len(rows) + MIN_RIDGE) * np.eye(len(emphasis))
+        correction = np.linalg.solve(rows.T @ rows + ridge, rows.T @ residuals).astype(np.float32)
+        return self._replace(projection=self.projection + emphasis[:, None] * correction)
 
 
-def fit_whitening(features: Floats, views: Floats, emphasis: Floats, shrinkage: float) -> Whitening:
+def fit_whitening(
+    features: Floats, augmented: Floats, emphasis: Floats, shrinkage: float
+) -> Whitening:
     """Find the axes along which images differ most, relative to how one surface varies.
 
-    `features` is (N, D), and `views` is (n, V, D): other looks at the first n of those images.
-    A surface's variation is first taken from the views, then also from the pairs of images that are
-    among each other's nearest. `shrinkage` pulls it toward 1 / `emphasis`, which is (D,).
+    `features` is (N, D), and `augmented` is (n, V, D): augmentations of the first n of those
+    images. The within-class covariance comes from those, and then also from pairs of mutual
+    nearest neighbours. `shrinkage` pulls it toward 1 / `emphasis`, which is (D,).
     """
-    groups = np.concatenate([features[: len(views), None], views], axis=1)
-    mean, spread = features.mean(axis=0), groups.std(axis=(0, 1)) + 1e-3
+    classes = _classes(features, augmented)
+    mean, spread = features.mean(axis=0), classes.std(axis=(0, 1)) + 1e-3
     scale = emphasis / spread
-    images = ((features - mean) / spread).clip(-OUTLIER, OUTLIER) * emphasis
-    within = _covariance(np.concatenate((groups - groups.mean(axis=1, keepdims=True)) * scale))
-    # A few images span too few axes to tell a stranger from a copy, so their views lend more.
+    images = ((features - mean) / spread).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS) * emphasis
+    within = _covariance(np.concatenate((classes - classes.mean(axis=1, keepdims=True)) * scale))
+    # A few images span too few axes to tell a new surface from a copy. Adding some of the
+    # within-class covariance keeps the other axes.
     between = _covariance(images) + within / len(features)
-    shrinkage += 3 / len(features)
+    shrinkage += SMALL_SAMPLE_SHRINKAGE / len(features)
     axes = _discriminant_axes(between, within, shrinkage)
-    for _ in range(ROUNDS if len(features) > 4 * NEIGHBOURS else 0):
+    has_neighbours = len(features) > 4 * NEIGHBOURS
+    for _ in range(MINING_ROUNDS if has_neighbours else 0):
         first, second = np.nonzero(np.triu(mutual_neighbours(unit(images @ axes), NEIGHBOURS)))
         mined = _covariance(images[first] - images[second])
         mined *= within.trace() / (mined.trace() + 1e-9)
@@ -83,6 +96,11 @@ def mutual_neighbours(vectors: Floats, count: int) -> Mask:
     return nearest & nearest.T
 
 
+def _classes(features: Floats, augmented: Floats) -> Floats:
+    """(n, 1 + V, D): each augmented image, followed by its augmentations."""
+    return np.concatenate([features[: len(augmented), None], augmented], axis=1)
+
+
 def _covariance(rows: Floats) -> Floats:
     return (rows.T @ rows).astype(np.float64) / max(len(rows), 1)
 
@@ -92,6 +110,6 @@ def _discriminant_axes(between: Floats, within: Floats, shrinkage: float) -> Flo
     whiten = np.linalg.inv(np.linalg.cholesky(within + floor * np.eye(len(within))))
     ratios, axes = np.linalg.eigh(whiten @ between @ whiten.T)
     ratios, axes = ratios[-COMPONENTS:], axes[:, -COMPONENTS:]
-    # The strongest axes are held back a little. One on which no images differ is arbitrary.
-    gains = np.where(ratios > 1e-4 * ratios[-1] + 1e-6, (1 + ratios.clip(0)) ** -0.08, 0)
+    # An axis on which no images differ is arbitrary, and is dropped.
+    gains = np.where(ratios > 1e-4 * ratios[-1] + 1e-6, (1 + ratios.clip(0)) ** -DAMPING, 0)
     return (whiten.T @ axes * gains).astype(np.float32)

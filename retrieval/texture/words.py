@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from retrieval.texture.measures import Measures
 
-_SLOPES = ("Horizontal", "Rising to the right", "Vertical", "Falling to the right")
+_AXIS_TOLERANCE = 10
+"""Degrees."""
 
 
 class Reading(NamedTuple):
@@ -18,15 +19,12 @@ def in_words(measures: Measures) -> list[Reading]:
     if measures.orientation is None:
         return [Reading("Texture", "None: the image is flat", "no direction")]
     angle = measures.orientation
-    near_axis = abs((angle + 45) % 90 - 45) <= 10
-    slope = _SLOPES[2 * round(angle / 90) % 4 if near_axis else 1 + 2 * int(angle // 90)]
+    slope = _slope(angle) if measures.directionality else "Hardly any"
     directions = ("No clear direction", "Several directions", "A few directions", "One direction")
     # The words of the paper's Table III, whose overlapping ranges are split in the middle.
     regularities = ("Irregular", "Slightly regular", "Near regular", "Regular")
     return [
-        Reading(
-            "Grain direction", slope if measures.directionality else "Hardly any", f"{angle:.0f}°"
-        ),
+        Reading("Grain direction", slope, f"{angle:.0f}°"),
         Reading(
             "Directionality",
             directions[bisect((0.3, 0.7, 0.95), measures.directionality)],
@@ -47,6 +45,13 @@ def in_words(measures: Measures) -> list[Reading]:
 
 def colour_difference(distance: float) -> str:
     """Words for a CIE76 difference."""
-    return ("Nearly the same", "Close", "Different", "Very different")[
-        bisect((4, 10, 25), distance)
-    ]
+    words = ("Nearly the same", "Close", "Different", "Very different")
+    return words[bisect((4, 10, 25), distance)]
+
+
+def _slope(angle: float) -> str:
+    if min(angle, 180 - angle) <= _AXIS_TOLERANCE:
+        return "Horizontal"
+    if abs(angle - 90) <= _AXIS_TOLERANCE:
+        return "Vertical"
+    return "Rising to the right" if angle < 90 else "Falling to the right"

@@ -17,7 +17,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from retrieval.errors import TooManyTriesError
-from retrieval.services import accounts, people, secrets
+from retrieval.services.people import accounts, first_admin, throttling
 from retrieval.views.base import Request, address_of, cleaned
 from retrieval.views.people_forms import TokenForm
 
@@ -26,7 +26,7 @@ class ThrottledForm(AuthenticationForm):
     def clean(self) -> dict[str, Any]:
         target = self.cleaned_data.get("username", "").casefold()
         try:
-            secrets.guess(target, address_of(self.request), self._signs_in)
+            throttling.check_password(target, address_of(self.request), self._signs_in)
         except TooManyTriesError as error:
             raise ValidationError(str(error), "throttled") from error
         return self.cleaned_data
@@ -41,7 +41,7 @@ class SignIn(auth.LoginView):
     authentication_form = ThrottledForm
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(needs_admin=accounts.needs_admin(), **kwargs)
+        return super().get_context_data(needs_admin=first_admin.needs_admin(), **kwargs)
 
     def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
         response = super().form_invalid(form)
@@ -57,20 +57,22 @@ class Reset(auth.PasswordResetConfirmView):
 
 @login_not_required
 def welcome(request: HttpRequest, token: str) -> HttpResponse:
-    create = accounts.create_first_admin if accounts.accepts(token) else None
+    create = first_admin.create_first_admin if first_admin.accepts(token) else None
     return _register(request, token, create, "Create the first admin account.")
 
 
 @login_not_required
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    create = people.join if people.invitation(token).exists() else None
+    create = accounts.join if accounts.invitation(token).exists() else None
     return _register(request, token, create, "You have been invited. Create your account.")
 
 
 def own(request: Request) -> HttpResponse:
     form = PasswordChangeForm(request.user, request.POST or None)
     form.fields["old_password"].widget.attrs.pop("autofocus")
-    if form.is_bound and secrets.guess(request.user.username, address_of(request), form.is_valid):
+    if form.is_bound and throttling.check_password(
+        request.user.username, address_of(request), form.is_valid
+    ):
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password has been changed.")
         return redirect("account")
@@ -84,7 +86,7 @@ def issue_token(request: Request) -> HttpResponse:
     context = {
         "title": f"Token “{name}”",
         "about": "A program that has it can do all that you can.",
-        "secret": people.issue_token(request.user, name),
+        "secret": accounts.issue_token(request.user, name),
         "back": reverse("account"),
     }
     return render(request, "people/secret.html", context)
@@ -100,7 +102,7 @@ def _register(
     request: HttpRequest, token: str, create: Callable[[str, User], User] | None, about: str
 ) -> HttpResponse:
     if create is None:
-        context = {"needs_admin": accounts.needs_admin()}
+        context = {"needs_admin": first_admin.needs_admin()}
         return render(request, "accounts/link_expired.html", context, status=404)
     form: UserCreationForm[User] = UserCreationForm(request.POST or None)
     if form.is_valid():

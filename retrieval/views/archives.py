@@ -11,10 +11,10 @@ from django.views.decorators.http import require_POST
 from retrieval import access
 from retrieval.imaging import scale
 from retrieval.models import Role
-from retrieval.services import links, masks, metadata
+from retrieval.services.catalogue import links, masks, metadata
 from retrieval.views.base import Request, cleaned
+from retrieval.views.collection_settings import managed
 from retrieval.views.forms import MaskForm, SheetForm
-from retrieval.views.managing import managed
 
 PREVIEWED_ROWS = 8
 
@@ -48,7 +48,7 @@ def fields(request: Request, pk: int) -> HttpResponse:
     if request.method == "POST":
         data = cleaned(form := SheetForm(request.POST, request.FILES))
         name, content = data["file"].name, data["file"].read(metadata.MAX_BYTES + 1)
-        sheet = metadata.preview(collection, request.user, name, content, form.habits())
+        sheet = metadata.preview(collection, request.user, name, content, form.conventions())
         return redirect("sheet", sheet.pk)
     role = access.role_in(request.user, collection)
     context = {"collection": collection, "form": SheetForm(), "may_remove": role == Role.MANAGER}

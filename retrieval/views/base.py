@@ -19,8 +19,9 @@ from django_htmx.middleware import HtmxDetails
 from retrieval.errors import DiskFullError, InvalidRequestError, TexsiteError
 from retrieval.imaging import Box
 from retrieval.models import Example, Image
-from retrieval.services import originals, specimens
-from retrieval.services.renditions import RENDITIONS
+from retrieval.services.files import originals
+from retrieval.services.files.renditions import RENDITIONS
+from retrieval.services.search import examples
 
 PAGE_SIZE = 60
 _KINDS = {"csv": "text/csv; charset=utf-8", "zip": "application/zip", "png": "image/png"}
@@ -95,7 +96,7 @@ def download(content: bytes | Iterator[bytes], name: str) -> StreamingHttpRespon
 
 def patch_response(subject: Image | Example, box: Box) -> HttpResponse:
     try:
-        return cached(HttpResponse(specimens.picture_of(subject, box).to_jpeg(90), "image/jpeg"))
+        return cached(HttpResponse(examples.picture_of(subject, box).to_jpeg(90), "image/jpeg"))
     except TexsiteError as error:
         raise Http404 from error
 

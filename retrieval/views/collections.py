@@ -12,12 +12,13 @@ from retrieval import access
 from retrieval.imaging.files import MAX_BYTES
 from retrieval.methods import METHODS
 from retrieval.models import Collection, Image, Role
-from retrieval.services import browsing, collections, demo, feature_sets, images
+from retrieval.services.catalogue import browsing, collections, demo, images
+from retrieval.services.indexing import feature_sets
 from retrieval.views.base import PAGE_SIZE, Request, whole_number
 from retrieval.views.forms import CollectionForm
 from retrieval.views.search_forms import BrowseForm
 
-LISTED_FAILURES = 100
+MAX_LISTED_FAILURES = 100
 
 
 def home(request: Request) -> HttpResponse:
@@ -33,7 +34,8 @@ def create(request: Request) -> HttpResponse:
     if form.is_valid():
         collections.save(form.instance)
         return redirect(form.instance)
-    return render(request, "collections/new.html", {"form": form, "deep": METHODS["deep"]})
+    optional = [method for method in METHODS.values() if method.best_for]
+    return render(request, "collections/new.html", {"form": form, "optional_methods": optional})
 
 
 @require_POST
@@ -122,7 +124,7 @@ def _status(request: Request, collection: Collection) -> dict[str, Any]:
         "collection": collection,
         "version": "-".join(map(str, state)),
         "progress": progress,
-        "folder_problems": collection.linked_folders.exclude(problem="").exists,
-        "failures": failures[:LISTED_FAILURES],
+        "folder_problems": collection.linked_folders.exclude(error="").exists,
+        "failures": failures[:MAX_LISTED_FAILURES],
         "may_mend": _editable_failures(request, collection).exists,
     }

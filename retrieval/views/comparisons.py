@@ -2,12 +2,12 @@
 
 from itertools import zip_longest
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from retrieval import access
 from retrieval.models import Search
-from retrieval.services import comparisons, searches
+from retrieval.services.search import comparisons, results
 from retrieval.texture.words import colour_difference, in_words
 from retrieval.views import plots
 from retrieval.views.base import Request, cached, patch_response
@@ -15,7 +15,8 @@ from retrieval.views.searches import own_search
 
 
 def detail(request: Request, pk: str, rank: int) -> HttpResponse:
-    search, hit = _hit(request, pk, rank)
+    search = own_search(request, pk)
+    hit = results.hit(search, rank)
     if search.query.is_gone:
         return redirect(hit.image)
     comparison = comparisons.compare(search, hit)
@@ -41,20 +42,14 @@ def detail(request: Request, pk: str, rank: int) -> HttpResponse:
 
 
 def match(request: Request, pk: str, rank: int) -> HttpResponse:
-    _, hit = _hit(request, pk, rank)
+    hit = results.hit(own_search(request, pk), rank)
     return patch_response(hit.image, hit.box)
 
 
 def heat(request: Request, pk: str, rank: int) -> HttpResponse:
-    search, hit = _hit(request, pk, rank)
-    return cached(HttpResponse(comparisons.heat(search, hit.image), "image/png"))
-
-
-def _hit(request: Request, pk: str, rank: int) -> tuple[Search, searches.Hit]:
     search = own_search(request, pk)
-    for hit in searches.hits(search, access.images(request.user), rank - 1, 1):
-        return search, hit
-    raise Http404
+    hit = results.hit(search, rank)
+    return cached(HttpResponse(comparisons.heat(search, hit.image), "image/png"))
 
 
 def _neighbour(request: Request, search: Search, ranks: range) -> int | None:

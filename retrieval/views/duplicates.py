@@ -8,8 +8,8 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
-from retrieval.models import DuplicateScan, Role, Task
-from retrieval.services import duplicates
+from retrieval.models import DuplicateScan, Role
+from retrieval.services.catalogue import duplicates
 from retrieval.views.base import Request, whole_number, whole_numbers
 
 GROUPS_A_PAGE = 40
@@ -20,7 +20,7 @@ def review(request: Request, pk: int) -> HttpResponse:
     scan = DuplicateScan.objects.filter(collection=collection).first()
     context: dict[str, Any] = {"collection": collection, "scan": scan}
     if request.htmx:
-        if scan and scan.state == Task.State.WAITING:
+        if scan and scan.is_waiting:
             return render(request, "collections/_scanning.html", context)
         return HttpResponseClientRefresh()
     if scan:

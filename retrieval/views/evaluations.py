@@ -9,7 +9,7 @@ from retrieval import access
 from retrieval.errors import InvalidRequestError
 from retrieval.methods import METHODS, get_method
 from retrieval.models import Image, Role
-from retrieval.services import evaluations
+from retrieval.services.search import evaluations
 from retrieval.views import plots
 from retrieval.views.base import Request
 
@@ -22,19 +22,19 @@ def start(request: Request, pk: int) -> HttpResponse:
         "collection": collection,
         "methods": METHODS.values(),
         "earlier": collection.evaluations.defer("reports")[:10],
-        "most_images": evaluations.MOST_IMAGES,
+        "max_images": evaluations.MAX_IMAGES,
     }
     try:
         context["classes"] = evaluations.classes(collection)
     except InvalidRequestError as error:
-        context["obstacle"] = str(error)
+        context["refusal"] = str(error)
     return render(request, "evaluations/start.html", context)
 
 
 def detail(request: Request, pk: int) -> HttpResponse:
     evaluation = get_object_or_404(access.evaluations(request.user), pk=pk)
     if request.htmx:
-        if evaluation.finished_at:
+        if not evaluation.is_waiting:
             return HttpResponseClientRefresh()
         return render(request, "evaluations/_progress.html", {"evaluation": evaluation})
     collection = evaluation.collection

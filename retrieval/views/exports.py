@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 from retrieval import access
 from retrieval.errors import InvalidRequestError
 from retrieval.models import Export, Task
-from retrieval.services import exports
+from retrieval.services.partitioning import exports
 from retrieval.views.base import Request
 from retrieval.views.forms import ExportForm
 from retrieval.views.partitions import own_partition

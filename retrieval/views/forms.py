@@ -4,24 +4,19 @@ from django import forms
 from django.db.models import QuerySet
 
 from retrieval.imaging import Box
-from retrieval.imaging.raster import Rendering
+from retrieval.methods import CONTENTS, best_method_for
 from retrieval.models import ClassSet, Collection
 from retrieval.models.collections import method_choices
-from retrieval.partition import exports, preparing
-from retrieval.partition.scene import PAPER
-from retrieval.services import collections
-from retrieval.services.preparations import Recipe
-from retrieval.sheets.values import Habits
+from retrieval.partition import exports
+from retrieval.partition import methods as partition_methods
+from retrieval.partition.methods.tiles import DEFAULT_TILE, MAX_TILE, MIN_TILE
+from retrieval.sheets.values import Conventions
 from retrieval.views.search_forms import BoxField
 
 
 class CollectionForm(forms.ModelForm):  # type: ignore[type-arg]
     contents = forms.ChoiceField(
-        choices={
-            "surfaces": "Surfaces and materials",
-            "aerial": "Aerial imagery",
-            "photographs": "Photographs",
-        },
+        choices=CONTENTS,
         initial="surfaces",
         widget=forms.RadioSelect,
     )
@@ -42,9 +37,8 @@ class CollectionForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean(self) -> None:
         super().clean()
         chosen = self.cleaned_data
-        chosen["method"] = chosen.get("method") or collections.method_for(
-            chosen.get("contents", "")
-        )
+        if not chosen.get("method"):
+            chosen["method"] = best_method_for(chosen.get("contents", "")).name
 
 
 class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -52,21 +46,22 @@ class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
         pass
 
 
+def _installed_partition_methods() -> dict[str, str]:
+    return {
+        name: one.title
+        for name, one in partition_methods.METHODS.items()
+        if not one.unavailable_reason()
+    }
+
+
 class PartitionForm(forms.Form):
     method = forms.ChoiceField(
-        choices={
-            "texture": "Colour and texture",
-            "deep": "Colour, texture and a vision model",
-            PAPER: "Square tiles, after Hejazi and Ho",
-        },
-        initial="texture",
+        choices=_installed_partition_methods,
+        initial=partition_methods.DEFAULT_METHOD,
         widget=forms.RadioSelect,
     )
     tile = forms.IntegerField(
-        label="Tile size in pixels",
-        initial=preparing.DEFAULT_TILE,
-        min_value=preparing.TILE_SIZES[0],
-        max_value=preparing.TILE_SIZES[-1],
+        label="Tile size in pixels", initial=DEFAULT_TILE, min_value=MIN_TILE, max_value=MAX_TILE
     )
     bands = forms.RegexField(
         r"^[1-9]\d{0,2}(\s*,\s*[1-9]\d{0,2}\s*,\s*[1-9]\d{0,2})?$",
@@ -90,10 +85,16 @@ class PartitionForm(forms.Form):
         if band_count < 2:
             del self.fields["bands"]
 
-    def recipe(self) -> Recipe:
-        method, tile = self.cleaned_data["method"], self.cleaned_data["tile"]
-        bands = tuple(int(band) for band in self.cleaned_data.get("bands", "").split(",") if band)
-        return Recipe(method, tile if method == PAPER else None, Rendering(bands))
+    def clean_bands(self) -> list[int]:
+        return [int(band) for band in self.cleaned_data["bands"].split(",") if band]
+
+    def clean(self) -> None:
+        """The page sends a tile size with every method."""
+        if self.cleaned_data.get("method") not in self.tiled_methods():
+            self.cleaned_data["tile"] = None
+
+    def tiled_methods(self) -> list[str]:
+        return [name for name, one in partition_methods.METHODS.items() if one.has_tiles]
 
 
 class ExportForm(forms.Form):
@@ -124,8 +125,8 @@ class SheetForm(forms.Form):
         required=False,
     )
 
-    def habits(self) -> Habits:
-        return Habits.chosen(self.cleaned_data["decimal"], self.cleaned_data["dates"])
+    def conventions(self) -> Conventions:
+        return Conventions.chosen(self.cleaned_data["decimal"], self.cleaned_data["dates"])
 
 
 class MaskForm(forms.Form):

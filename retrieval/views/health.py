@@ -1,10 +1,13 @@
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 
-from retrieval.services import health
+from retrieval import access
+from retrieval.services.background import tasks
+from retrieval.services.maintenance import health, monitoring
 from retrieval.views.base import Request
 
 
@@ -17,6 +20,24 @@ def check(request: HttpRequest) -> HttpResponse:
 
 
 def status(request: Request) -> HttpResponse:
-    if not request.user.is_staff:
-        raise PermissionDenied
+    _check_admin(request)
     return render(request, "status.html", {"status": health.status()})
+
+
+@require_POST
+def cancel_task(request: Request, type_name: str, pk: str) -> HttpResponse:
+    _check_admin(request)
+    tasks.cancel(monitoring.task_named(type_name, pk))
+    return redirect("status")
+
+
+@require_POST
+def retry_task(request: Request, type_name: str, pk: str) -> HttpResponse:
+    _check_admin(request)
+    tasks.retry(monitoring.task_named(type_name, pk))
+    return redirect("status")
+
+
+def _check_admin(request: Request) -> None:
+    if not access.may_monitor(request.user):
+        raise PermissionDenied

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 
 from retrieval import access
 from retrieval.models import Image, Role
-from retrieval.services import images, tags
+from retrieval.services.catalogue import images, tags
 from retrieval.texture.words import in_words
 from retrieval.views import plots
 from retrieval.views.base import Request, original_response, rendition_response

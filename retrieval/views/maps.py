@@ -8,7 +8,7 @@ from retrieval.models import Partition
 from retrieval.partition import drawing
 from retrieval.partition.scene import Scene
 from retrieval.partition.working_copy import TILE, level_count
-from retrieval.services import partitions, preparations
+from retrieval.services.partitioning import partitions, preparations
 from retrieval.views.base import cached
 
 

@@ -7,12 +7,11 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
-from retrieval.methods import get_method
-from retrieval.models import Partition, Preparation, Task
+from retrieval.models import Partition
 from retrieval.partition import clustering
 from retrieval.partition.results import Result
 from retrieval.partition.scene import Scene
-from retrieval.services import partitions, preparations
+from retrieval.services.partitioning import partitions, preparations
 from retrieval.views import maps
 from retrieval.views.base import Request
 from retrieval.views.forms import ExportForm, PartitionForm
@@ -24,12 +23,10 @@ def start(request: Request, pk: int) -> HttpResponse:
     class_sets = access.class_sets(request.user).filter(collection=image.collection).defer("saved")
     form = PartitionForm(request.POST or None, preparations.band_count(image.original), class_sets)
     if form.is_valid():
-        if class_set := form.cleaned_data["class_set"]:
-            return redirect(partitions.start_from(class_set, image))
-        return redirect(partitions.start(request.user, image, form.recipe()))
+        return redirect(partitions.start(request.user, image, **form.cleaned_data))
     earlier = access.partitions(request.user).filter(image=image).order_by("-updated_at")
     context = {"image": image, "form": form, "class_sets": class_sets, "earlier": earlier[:10]}
-    return render(request, "partitions/start.html", context | {"deep": get_method("deep")})
+    return render(request, "partitions/start.html", context)
 
 
 def detail(request: Request, pk: str) -> HttpResponse:
@@ -44,14 +41,13 @@ def detail(request: Request, pk: str) -> HttpResponse:
     except preparations.NotPreparedError:
         if not request.htmx:
             return render(request, "partitions/preparing.html", context)
-        if partition.preparation.state == Task.State.WAITING:
+        if partition.preparation.is_waiting:
             return render(request, "partitions/_progress.html", context)
     if request.htmx:
         return HttpResponseClientRefresh()
     context |= {
         "data": _facts(result.scene, partition) | _answer(partition, result),
         "scene": result.scene,
-        "method": get_method(result.scene.method),
         "export_form": ExportForm(),
         "class_sets": access.class_sets(request.user).filter(collection=partition.image.collection),
     }
@@ -68,14 +64,14 @@ def change(request: Request, pk: str) -> HttpResponse:
 @require_POST
 def cancel(request: Request, pk: str) -> HttpResponse:
     partition = own_partition(request, pk)
-    preparations.cancel(Preparation.objects.filter(pk=partition.preparation_id))
+    preparations.cancel(partition.preparation)
     return redirect(partition)
 
 
 @require_POST
 def retry(request: Request, pk: str) -> HttpResponse:
     partition = own_partition(request, pk)
-    preparations.retry(Preparation.objects.filter(pk=partition.preparation_id))
+    preparations.retry(partition.preparation)
     return redirect(partition)
 
 

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 
 from retrieval import access
 from retrieval.models import Invitation, Team
-from retrieval.services import people
+from retrieval.services.people import accounts
 from retrieval.views.base import Request, cleaned, public_url, qr_code
 from retrieval.views.people_forms import InvitationForm, TeamForm
 
@@ -39,7 +39,7 @@ def overview(request: Request) -> HttpResponse:
     teams = Team.objects.prefetch_related("members")
     context = {
         "people": User.objects.prefetch_related("teams").order_by("-is_active", "username"),
-        "invitations": people.open_invitations().prefetch_related("teams"),
+        "invitations": accounts.open_invitations().prefetch_related("teams"),
         "invitation_form": InvitationForm(),
         "teams": [TeamForm(instance=team, auto_id=f"team-{team.pk}-%s") for team in teams],
         "team_form": TeamForm(),
@@ -51,8 +51,8 @@ def overview(request: Request) -> HttpResponse:
 @require_POST
 def invite(request: Request) -> HttpResponse:
     data = cleaned(InvitationForm(request.POST))
-    path = reverse("join", args=[people.invite(data["label"], data["teams"])])
-    about = f"It creates one account, within {people.INVITATION_LIFE.days} days."
+    path = reverse("join", args=[accounts.invite(data["label"], data["teams"])])
+    about = f"It creates one account, within {accounts.INVITATION_LIFE.days} days."
     return _link(request, f"Invitation for {data['label']}", about, path)
 
 
@@ -76,7 +76,7 @@ def reset_link(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def set_standing(request: Request, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
-    people.set_standing(request.user, user, request.POST.get("standing", ""))
+    accounts.set_standing(request.user, user, request.POST.get("standing", ""))
     messages.success(request, f"{user}'s account has been changed.")
     return redirect("people")
 

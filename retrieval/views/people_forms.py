@@ -7,7 +7,8 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from retrieval.models import Invitation, Role, Share, Team
-from retrieval.services import searches, sharing
+from retrieval.services.search import searches
+from retrieval.services.sharing import shares
 
 
 class InvitationForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -47,7 +48,7 @@ class GrantForm(forms.Form):
 
 class ShareForm(forms.ModelForm):  # type: ignore[type-arg]
     shown = forms.IntegerField(
-        label="Results to show", initial=60, min_value=1, max_value=searches.KEPT_RESULTS
+        label="Results to show", initial=60, min_value=1, max_value=searches.MAX_RESULTS
     )
     days = forms.IntegerField(
         label="Days until it expires", required=False, min_value=1, max_value=3650
@@ -71,5 +72,5 @@ class ShareForm(forms.ModelForm):  # type: ignore[type-arg]
             empty_label="Anyone who has the link" if may_link else None,
         )
 
-    def terms(self) -> sharing.Terms:
-        return sharing.Terms(**self.cleaned_data)
+    def options(self) -> shares.ShareOptions:
+        return shares.ShareOptions(**self.cleaned_data)

@@ -9,9 +9,9 @@ from django import forms
 
 from retrieval.imaging.picture import BOX_PATTERN, Box
 from retrieval.models import Collection, Column
-from retrieval.services import browsing, metadata
-from retrieval.services.filters import Condition, Filters
-from retrieval.services.inquiries import Options
+from retrieval.services.catalogue import browsing, metadata
+from retrieval.services.catalogue.filters import Condition, Filters
+from retrieval.services.search.search_requests import Options
 from retrieval.views.base import cleaned
 
 INSIDE = {"unknown": "Automatic", "true": "Inside images too", "false": "Whole images"}

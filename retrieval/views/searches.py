@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import msgspec
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
@@ -14,10 +13,9 @@ from django.views.decorators.http import require_POST
 from retrieval import access
 from retrieval.imaging.files import Entry
 from retrieval.methods import METHODS, get_method
-from retrieval.methods.texture import Tinted
 from retrieval.models import Collection, Example, Search
-from retrieval.services import inquiries, searches
-from retrieval.services.searches import Draft
+from retrieval.services.search import examples, results, searches
+from retrieval.services.search.search_requests import SearchRequest, check_example_count
 from retrieval.views.base import (
     PAGE_SIZE,
     Request,
@@ -35,8 +33,10 @@ from retrieval.views.search_forms import SearchForm
 def by_file(request: Request, pk: int) -> HttpResponse:
     collection = get_object_or_404(access.collections(request.user), pk=pk)
     options = SearchForm(request.POST).options()
-    draft = Draft(_collections(request) or [collection], _uploaded(request, "query"), options)
-    return redirect(searches.run(request.user, draft))
+    asked = SearchRequest(
+        _collections(request) or [collection], _uploaded(request, "query"), options
+    )
+    return redirect(searches.run(request.user, asked))
 
 
 @require_POST
@@ -44,50 +44,49 @@ def by_image(request: Request, pk: int) -> HttpResponse:
     image, form = visible_image(request, pk), SearchForm(request.POST)
     # A form that holds another search also holds that search's crop.
     crop = None if "changed" in request.POST else cleaned(form)["crop"]
-    examples = [searches.example_of(image, crop)]
-    draft = Draft(_collections(request) or [image.collection], examples, form.options())
-    return redirect(searches.run(request.user, draft))
+    collections = _collections(request) or [image.collection]
+    asked = SearchRequest(collections, [examples.of_image(image, crop)], form.options())
+    return redirect(searches.run(request.user, asked))
 
 
 @require_POST
 def again(request: Request, pk: str) -> HttpResponse:
     """A search with what its page has changed, shown alone or beside the earlier one."""
     earlier = own_search(request, pk)
-    draft = _changed(request, earlier) if "changed" in request.POST else Draft.of(earlier)
-    beside = request.POST.get("beside")
-    if rival := request.POST.get("rival"):
-        draft = replace(draft, options=msgspec.structs.replace(draft.options, method=rival))
-        beside = str(earlier.pk)
-    if draft.options.method != earlier.options["method"]:
-        draft = replace(draft, options=msgspec.structs.replace(draft.options, ranking=""))
-    search = searches.run(request.user, draft)
+    asked = _changed(request, earlier) if "changed" in request.POST else SearchRequest.of(earlier)
+    rival = request.POST.get("rival")
+    beside = str(earlier.pk) if rival else request.POST.get("beside")
+    method = rival or asked.options.method
+    if method != earlier.options["method"]:
+        asked = asked.with_options(method=method)
+    search = searches.run(request.user, asked)
     return redirect(reverse("search", args=[search.pk], query={"beside": beside} if beside else {}))
 
 
 def detail(request: Request, pk: str) -> HttpResponse:
     search, beside = own_search(request, pk), _beside(request)
     shown = [(beside, search), (search, beside)] if beside else [(search, None)]
-    draft = Draft.of(search)
-    method = get_method(draft.options.method)
-    ranking = method.ranking(draft.options.ranking)
+    asked = SearchRequest.of(search)
+    method = get_method(asked.options.method)
+    ranking = method.ranking(asked.options.ranking)
     marked = access.images(request.user).select_related("original")
-    images = marked.in_bulk([mark.image for mark in draft.marks])
+    images = marked.in_bulk([mark.image for mark in asked.marks])
     context = {
         "search": search,
-        "draft": draft,
-        "form": SearchForm.showing(draft.options, draft.collections),
+        "asked": asked,
+        "form": SearchForm.showing(asked.options, asked.collections),
         "method": method,
         "methods": METHODS.values(),
-        "colour": ranking.colour_for(draft.options.colour) if isinstance(ranking, Tinted) else None,
+        "colour": ranking.colour_weight(asked.options.colour),
         "collections": access.collections(request.user),
-        "marks": [(images[m.image], m.liked) for m in draft.marks if m.image in images],
+        "marks": [(images[m.image], m.liked) for m in asked.marks if m.image in images],
         "beside": beside,
         "columns": [_page(request, one, 0) | _status(one, other) for one, other in shown],
     }
     return render(request, "searches/detail.html", context)
 
 
-def results(request: Request, pk: str) -> HttpResponse:
+def more_results(request: Request, pk: str) -> HttpResponse:
     context = _page(request, own_search(request, pk), whole_number(request, "start"))
     return render(request, "searches/_results.html", context)
 
@@ -116,25 +115,26 @@ def own_search(request: Request, pk: str) -> Search:
         raise Http404 from error
 
 
-def _changed(request: Request, earlier: Search) -> Draft:
+def _changed(request: Request, earlier: Search) -> SearchRequest:
+    """The page's form holds the whole search: marks and examples that it leaves out are dropped."""
     form = SearchForm(request.POST)
     options, collections = form.options(), _collections(request)
     if "query" in request.FILES:
-        return Draft(collections, _uploaded(request, "query"), options)
-    first, *others = earlier.examples.all()
-    examples = [searches.cropped(first, cleaned(form)["crop"]), *others]
+        return SearchRequest(collections, _uploaded(request, "query"), options)
+    asked = SearchRequest(collections, list(earlier.examples.all()), options)
+    asked = asked.with_crop(cleaned(form)["crop"])
+    asked = asked.with_marks(
+        earlier, whole_numbers(request, "like"), whole_numbers(request, "dislike")
+    )
     dropped = whole_numbers(request, "drop")
-    examples = [one for number, one in enumerate(examples) if number not in dropped]
-    verdicts = dict.fromkeys(whole_numbers(request, "like"), True)
-    verdicts |= dict.fromkeys(whole_numbers(request, "dislike"), False)
-    marks = searches.marked(earlier, verdicts)
-    return Draft(collections, examples + _uploaded(request, "more", 0), options, marks)
+    kept = [one for number, one in enumerate(asked.examples) if number not in dropped]
+    return replace(asked, examples=kept + _uploaded(request, "more"))
 
 
-def _uploaded(request: Request, field: str, fewest: int = 1) -> list[Example]:
-    files = request.FILES.getlist(field)
-    inquiries.check_example_count(len(files) or 1 - fewest)
-    return [searches.uploaded_example(Entry(str(file.name), file.open)) for file in files]
+def _uploaded(request: Request, field: str) -> list[Example]:
+    if files := request.FILES.getlist(field):
+        check_example_count(len(files))  # before any is stored
+    return [examples.of_upload(Entry(str(file.name), file.open)) for file in files]
 
 
 def _collections(request: Request) -> list[Collection]:
@@ -152,7 +152,7 @@ def _page(request: Request, search: Search, start: int) -> dict[str, Any]:
     return {
         "search": search,
         "title": get_method(search.options["method"]).title,
-        "hits": searches.hits(search, access.images(request.user), start, PAGE_SIZE),
+        "hits": results.hits(search, start, PAGE_SIZE),
         "liked": {mark["image"] for mark in search.marks if mark["liked"]},
         "next_start": end if end < len(search.results) else None,
     }

@@ -14,7 +14,8 @@ from django.views.decorators.http import require_POST
 
 from retrieval import access
 from retrieval.models import Image, Share
-from retrieval.services import partitions, preparations, sharing
+from retrieval.services.partitioning import partitions, preparations
+from retrieval.services.sharing import shares
 from retrieval.views import maps
 from retrieval.views.base import (
     address_of,
@@ -63,8 +64,8 @@ def page(request: HttpRequest, share: Share) -> HttpResponse:
         "url": public_url(request, share.get_absolute_url()),
         "has_access": has_access,
         "may_download": share.allows_originals or has_access,
-        "examples": [example.file_name for example in sharing.examples(share)],
-        "hits": [(hit, comments[hit.image.pk]) for hit in sharing.hits(share)],
+        "examples": [example.file_name for example in shares.examples(share)],
+        "hits": [(hit, comments[hit.image.pk]) for hit in shares.hits(share)],
         "comments": comments[None],
     }
     if share.partition:
@@ -77,7 +78,7 @@ def page(request: HttpRequest, share: Share) -> HttpResponse:
 
 @of_a_share
 def example(request: HttpRequest, share: Share, number: int) -> HttpResponse:
-    for one in sharing.examples(share)[number : number + 1]:
+    for one in shares.examples(share)[number : number + 1]:
         return patch_response(one, one.box)
     raise Http404
 
@@ -107,14 +108,14 @@ def comment(request: HttpRequest, share: Share) -> HttpResponse:
     if share.team is None or not request.user.is_authenticated:
         raise Http404
     rank = whole_number(request, "rank")
-    made = sharing.comment(share, request.user, request.POST.get("text", ""), rank)
+    made = shares.comment(share, request.user, request.POST.get("text", ""), rank)
     return redirect(f"{share.get_absolute_url()}#comment-{made.pk}")
 
 
 def _image(share: Share, rank: int) -> Image:
     if share.partition and rank == 1:
         return share.partition.image
-    for hit in sharing.hits(share, rank - 1, 1):
+    for hit in shares.hits(share, rank - 1, 1):
         return hit.image
     raise Http404
 
@@ -148,7 +149,7 @@ def _unlocked(request: HttpRequest) -> list[str]:
 
 def _unlock(request: HttpRequest, share: Share) -> HttpResponse:
     tried = request.method == "POST"
-    if tried and sharing.unlocks(share, request.POST.get("password", ""), address_of(request)):
+    if tried and shares.unlocks(share, request.POST.get("password", ""), address_of(request)):
         request.session[_UNLOCKED] = [*_unlocked(request)[-99:], share.token]
         return redirect(share)
     return render(request, "shares/locked.html", {"wrong": tried}, status=403 if tried else 200)

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from retrieval import access
 from retrieval.models import Partition, Search
-from retrieval.services import sharing
+from retrieval.services.sharing import shares
 from retrieval.views.base import Request
 from retrieval.views.partitions import own_partition
 from retrieval.views.people_forms import ShareForm
@@ -22,12 +22,12 @@ def overview(request: Request) -> HttpResponse:
     }
     context = {
         name: Paginator(
-            shares.select_related("owner", "team")
+            rows.select_related("owner", "team")
             .annotate(remarks=Count("comments"))
             .order_by("-pk"),
             100,
         ).get_page(request.GET.get(name))
-        for name, shares in lists.items()
+        for name, rows in lists.items()
     }
     closed = {one for one in context["made"] if not access.may_know_address(request.user, one)}
     return render(request, "shares/overview.html", {**context, "closed": closed})
@@ -45,7 +45,7 @@ def of_partition(request: Request, pk: str) -> HttpResponse:
 
 @require_POST
 def revoke(request: Request, pk: int) -> HttpResponse:
-    sharing.revoke(get_object_or_404(access.revocable_shares(request.user), pk=pk))
+    shares.revoke(get_object_or_404(access.revocable_shares(request.user), pk=pk))
     return redirect("shares")
 
 
@@ -57,11 +57,11 @@ def delete_comment(request: Request, pk: int) -> HttpResponse:
 
 
 def _share(request: Request, subject: Search | Partition, title: str) -> HttpResponse:
-    teams, may_link = access.teams(request.user), sharing.may_show_outsiders(subject)
+    teams, may_link = access.teams(request.user), shares.may_show_outsiders(subject)
     form = ShareForm(request.POST or None, title, teams, may_link)
     if isinstance(subject, Partition):
         del form.fields["shown"]
     if form.is_valid():
-        return redirect(sharing.share(subject, form.terms()))
+        return redirect(shares.share(subject, form.options()))
     context = {"form": form, "subject": subject, "may_link": may_link, "teams": teams}
     return render(request, "shares/new.html", context)

@@ -6,7 +6,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
 from retrieval.models import Survey
-from retrieval.services import partitions, preparations, surveys
+from retrieval.services.partitioning import partitions, surveys
 from retrieval.views.base import Request, download
 from retrieval.views.forms import ExportForm
 from retrieval.views.partitions import own_partition
@@ -63,14 +63,14 @@ def detail(request: Request, pk: str) -> HttpResponse:
 @require_POST
 def cancel(request: Request, pk: str) -> HttpResponse:
     survey = own_survey(request, pk)
-    preparations.cancel(surveys.preparations_of(survey))
+    surveys.cancel(survey)
     return redirect(survey)
 
 
 @require_POST
 def retry(request: Request, pk: str) -> HttpResponse:
     survey = own_survey(request, pk)
-    preparations.retry(surveys.preparations_of(survey))
+    surveys.retry(survey)
     return redirect(survey)
 
 

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from retrieval import access
 from retrieval.models import Role
-from retrieval.services import intake, uploads
+from retrieval.services.catalogue import ingest, uploads
 from retrieval.views.base import Request, whole_number
 
 
@@ -15,7 +15,7 @@ from retrieval.views.base import Request, whole_number
 def batch(request: Request, pk: int) -> HttpResponse:
     collection = get_object_or_404(access.collections(request.user, Role.CONTRIBUTOR), pk=pk)
     files, paths = request.FILES.getlist("files"), request.POST.getlist("paths")
-    return JsonResponse(intake.add_posted(collection, request.user, files, paths).summary())
+    return JsonResponse(ingest.add_posted(collection, request.user, files, paths).summary())
 
 
 @require_POST

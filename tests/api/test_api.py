@@ -2,9 +2,9 @@ import pytest
 from django.core.cache import cache
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from retrieval.services import exports, preparations
 from tests.rasters import geotiff, landscape
 from tests.samples import encode, few_materials, materials, noise
+from tests.work import run_tasks
 
 
 @pytest.fixture
@@ -60,10 +60,10 @@ def test_partition_and_export(call, add, finish):
     finish()
     url = f"partitions/{call('post', 'partitions', image=image)['id']}"
     call("put", f"{url}/plan", 400, clicks=[{"x": 9, "y": 9}])
-    preparations.run_next()
+    run_tasks()
     assert call("put", f"{url}/plan", clicks=[{"x": 9, "y": 9}])["classes"][0]["hectares"] > 0
     export = call("post", f"{url}/exports", format="png")
-    exports.run_next()
+    run_tasks()
     assert call("get", export["file"]).startswith(b"\x89PNG")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from retrieval.imaging import read_picture, views
+from retrieval.imaging import augmentations, read_picture
 from tests.browser.gestures import create_collection, drag, drop, fits, open_collection
 from tests.micrographs import BAR, fei, grains, with_bar
 from tests.samples import few_materials, materials, write
@@ -85,7 +85,7 @@ def test_a_wholesaler_with_a_phone(page, site, watch):
     phone = watch(page.context.browser.new_page(storage_state=state, **screen))
     phone.goto(page.url)
     sample = read_picture(BytesIO(materials()["denim/denim-11.jpg"]))
-    photo = views.handheld(sample, np.random.default_rng(3)).to_jpeg(80)
+    photo = augmentations.handheld(sample, np.random.default_rng(3)).to_jpeg(80)
     with phone.expect_file_chooser() as chooser:
         phone.get_by_text("Take a photo").tap()
     assert chooser.value.element.get_attribute("capture") == "environment"

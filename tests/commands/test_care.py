@@ -58,7 +58,9 @@ def test_a_backup_of_a_busy_site_restores_whole(tmp_path):
     assert str(target.sql("SELECT created_at FROM retrieval_collection")[0][0]).startswith(
         added[:19]
     )
-    code = f"from retrieval.services import people; print(people.bearer_of({token!r}))"
+    code = (
+        f"from retrieval.services.people import accounts; print(accounts.user_of_token({token!r}))"
+    )
     assert target.python(code) == "program"
     [receipt] = target.json("ingest", folder, "--collection", "c")
     assert receipt["duplicates"] >= 32

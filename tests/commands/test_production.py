@@ -29,7 +29,7 @@ def test_behind_a_tls_proxy_the_site_is_secure(site):
         headers = proxied | {"Origin": "https://texsite.test", "Cookie": f"texsite_csrf={token}"}
         assert requests.post(f"{url}/sign-in/", form, headers=headers).status_code == 200
         requests.get(f"{url}/s/a-secret-token/", headers=proxied)
-    assert site.sql("SELECT address FROM retrieval_guess") == [("10.1.2.3",)]
+    assert site.sql("SELECT address FROM retrieval_passwordattempt") == [("10.1.2.3",)]
     assert "GET /s/<slug:token>/ 404" in site.log.read_text()
     assert "a-secret-token" not in site.log.read_text()
 

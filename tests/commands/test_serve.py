@@ -12,10 +12,11 @@ from tests.sites import Site, descendants, wait_for
 from texsite import network
 
 ADD_IMAGES = """
-from retrieval.services import collections, intake
+from retrieval.services.catalogue import collections
+from retrieval.services.catalogue import ingest
 from tests.samples import entry, few_materials
 files = [entry(*file) for file in few_materials().items()]
-intake.add_files(collections.get_or_create("c"), files, None)
+ingest.add_files(collections.get_or_create("c"), files, None)
 """
 
 
@@ -64,7 +65,9 @@ def test_the_worker_works_and_stops_with_the_server(site, stop):
 
 
 def test_a_flood_of_messages_does_not_crash_the_worker(site):
-    flood = "from texsite.celery import send\nfor _ in range(300): send('retrieval.tasks.work')"
+    flood = (
+        "from texsite.celery import send\nfor _ in range(300): send('retrieval.tasks.run_indexing')"
+    )
     with site.serving():
         add_images(site)
         wait_until_indexed(site)

@@ -62,7 +62,7 @@ def test_a_coded_snapshot_answers_like_an_exact_scan(tmp_path, share):
     rows = Block.of(vectors)
     snapshots.save(tmp_path, 1, [rows[:1500], rows[1500:]], coded=True)
     coded = snapshots.load(tmp_path, 1)
-    assert coded.coarse
+    assert coded.quantised
     query = Query.of(vectors[7]).only(np.flatnonzero(random.random(len(rows)) < share))
     ours, exact = (
         Searcher(Cosine("", ""), {}, Index(block).updated([7], rows[:0])).search(query, 50)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from retrieval.imaging import Picture, read_picture
 from retrieval.methods import Searcher, get_method
-from retrieval.methods.graph import COPY
+from retrieval.methods.graph import COPY_COSINE
 from tests.samples import encode, few_materials, grating, installed, materials, noise, picture
 
 KINDS = ("cobbles", "denim", "granite", "herringbone", "oak", "walnut")
@@ -86,4 +86,4 @@ def test_a_tiny_collection_does_not_take_a_stranger_for_a_copy(count):
     searcher = Searcher.of(method, [load(data) for data in list(FILES.values())[::5][:count]])
     for kind in ("brick", "moss", "sand", "marble"):
         [query] = method.describe([load(materials()[f"{kind}/{kind}-01.jpg"])])
-        assert searcher.search(query, 1).scores[0] < COPY
+        assert searcher.search(query, 1).scores[0] < COPY_COSINE

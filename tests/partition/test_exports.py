@@ -109,7 +109,7 @@ def test_a_small_patch_joins_its_surroundings(export):
 
 
 def test_a_large_raster_is_traced_from_a_coarser_level(export, monkeypatch):
-    monkeypatch.setattr(exports, "MOST_TRACED_PIXELS", 100_000)
+    monkeypatch.setattr(exports, "MAX_TRACED_PIXELS", 100_000)
     path, result = export(geotiff(landscape()), "gpkg")
     assert layer(path)[2]["pixels"].sum() == pytest.approx(result.legend[0].pixels, rel=0.01)
 

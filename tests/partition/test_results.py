@@ -10,8 +10,9 @@ from scipy.spatial.distance import braycurtis
 
 from retrieval.errors import InvalidRequestError
 from retrieval.methods import get_method
-from retrieval.partition import cells, drawing, preparing
+from retrieval.partition import cells, drawing
 from retrieval.partition.clustering import split_in_two
+from retrieval.partition.methods import colour_texture
 from retrieval.partition.plans import Click, Plan, Style
 from retrieval.partition.results import NO_DATA, merged, solve
 from tests.rasters import (
@@ -70,11 +71,11 @@ def test_tightening_only_shrinks_the_selection(scene):
     assert loose.sum() > tight.sum()
 
 
-@pytest.mark.parametrize("most_cells", [cells.MOST_CELLS, 1000])
+@pytest.mark.parametrize("most_cells", [cells.MAX_CELLS, 1000])
 def test_blocks_leave_no_seams(prepared, monkeypatch, most_cells):
-    monkeypatch.setattr(cells, "MOST_CELLS", most_cells)
+    monkeypatch.setattr(cells, "MAX_CELLS", most_cells)
     whole = prepared(geotiff(landscape()))
-    monkeypatch.setattr(preparing, "BLOCK", 128)
+    monkeypatch.setattr(colour_texture, "BLOCK", 128)
     pieced = prepared(geotiff(landscape()))
     np.testing.assert_allclose(pieced.features, whole.features, atol=1e-3)
     np.testing.assert_array_equal(pieced.pixel_counts, whole.pixel_counts)

@@ -6,7 +6,7 @@ from openpyxl import Workbook
 
 from retrieval.errors import TexsiteError
 from retrieval.sheets.joining import join
-from retrieval.sheets.values import Habits
+from retrieval.sheets.values import Conventions
 
 PATHS = ["steel/a1.tif", "steel/Å2.tif"]
 CLEAN = (
@@ -49,7 +49,7 @@ SAVED = {
 
 @pytest.mark.parametrize("saved", SAVED)
 def test_a_sheet_as_people_save_it_reads_like_a_clean_one(saved):
-    joined = join(SAVED[saved], PATHS, Habits())
+    joined = join(SAVED[saved], PATHS, Conventions())
     assert (joined.kinds, joined.rows) == EXPECTED
 
 
@@ -70,21 +70,23 @@ def test_a_sheet_as_people_save_it_reads_like_a_clean_one(saved):
 )
 def test_what_is_unclear_is_named(text, cause):
     with pytest.raises(TexsiteError, match=cause):
-        join(text.encode(), PATHS, Habits())
+        join(text.encode(), PATHS, Conventions())
 
 
 def test_a_choice_settles_what_is_unclear():
-    joined = join(b"File;Grain;Cut\na1.tif;1.250;01/02/2026", PATHS, Habits(",", day_first=False))
+    joined = join(
+        b"File;Grain;Cut\na1.tif;1.250;01/02/2026", PATHS, Conventions(",", day_first=False)
+    )
     assert joined.rows == {PATHS[0]: [1250, "2026-01-02"]}
 
 
 def test_rows_that_name_no_one_image_are_listed():
     text = b"File,A\nx.tif,1\na/x.tif,2\nlost.tif,3\ny.tif,4\ny.tif,5\nz.tif,6\nZ.TIF,6"
-    joined = join(text, ["a/x.tif", "b/x.tif", "y.tif", "z.tif"], Habits())
+    joined = join(text, ["a/x.tif", "b/x.tif", "y.tif", "z.tif"], Conventions())
     assert joined.rows == {"a/x.tif": [2], "z.tif": [6]}
     assert [row for row, *_ in joined.unmatched] == [2, 4, 6]
 
 
 def test_a_known_field_keeps_its_name_and_kind():
-    joined = join(b"File,CODE\na1.tif,120", PATHS, Habits(), {"Code": "text"})
+    joined = join(b"File,CODE\na1.tif,120", PATHS, Conventions(), {"Code": "text"})
     assert (joined.kinds, joined.rows) == ({"Code": "text"}, {PATHS[0]: ["120"]})

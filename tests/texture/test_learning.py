@@ -1,23 +1,23 @@
 import numpy as np
 
-from retrieval.texture.diffusion import diffused_likeness
+from retrieval.texture.diffusion import diffusion_similarity
 from retrieval.texture.whitening import fit_whitening, unit
 
 
-def test_whitening_discounts_what_varies_between_views():
+def test_whitening_discounts_what_varies_between_augmentations():
     random = np.random.default_rng(0)
     classes = np.repeat(np.arange(20), 5)
     surfaces = random.normal(size=(20, 10))[classes]
 
-    def looks():
+    def augmented():
         nuisance = 3 * random.normal(size=(100, 100))
         return np.hstack([surfaces + 0.1 * random.normal(size=(100, 10)), nuisance])
 
     def accuracy(vectors):
         return np.mean(classes[np.argsort(-vectors @ vectors.T)[:, 1]] == classes)
 
-    features, views = looks(), np.stack([looks() for _ in range(4)], axis=1)
-    whitening = fit_whitening(features, views, np.ones(110), shrinkage=0.05)
+    features, augmentations = augmented(), np.stack([augmented() for _ in range(4)], axis=1)
+    whitening = fit_whitening(features, augmentations, np.ones(110), shrinkage=0.05)
     assert accuracy(unit(features)) < 0.3
     assert accuracy(whitening(features)) > 0.9
 
@@ -25,5 +25,7 @@ def test_whitening_discounts_what_varies_between_views():
 def test_diffusion_follows_a_chain_past_a_nearer_cluster():
     chain, cluster = np.linspace(0, 0.9, 40), np.linspace(-0.5, -0.55, 40)
     angles = np.concatenate([chain, cluster])
-    likeness = diffused_likeness(np.stack([np.cos(angles), np.sin(angles)], 1).astype(np.float32))
-    assert likeness[:40].min() > likeness[40:].max()
+    similarity = diffusion_similarity(
+        np.stack([np.cos(angles), np.sin(angles)], 1).astype(np.float32)
+    )
+    assert similarity[:40].min() > similarity[40:].max()

@@ -9,24 +9,17 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from retrieval.models import Invitation, Role, Team
-from retrieval.services import (
-    collections,
-    duplicates,
-    evaluations,
-    exports,
-    metadata,
-    partitions,
-    people,
-    preparations,
-    searches,
-    sharing,
-    surveys,
-    uploads,
-)
-from retrieval.sheets.values import Habits
+from retrieval.services.catalogue import collections, duplicates, metadata, uploads
+from retrieval.services.partitioning import exports, partitions, surveys
+from retrieval.services.people import accounts
+from retrieval.services.search import evaluations, examples, searches
+from retrieval.services.search.search_requests import SearchRequest
+from retrieval.services.sharing import shares
+from retrieval.sheets.values import Conventions
 from tests.rasters import geotiff, landscape
 from tests.samples import few_materials
 from tests.sites import signed_in
+from tests.work import run_tasks
 
 ANYONE = {"admin", "owner", "teammate", "stranger", "signed out"}
 SIGNED_IN = ANYONE - {"signed out"}
@@ -43,7 +36,8 @@ RULES = [
     (SIGNED_IN, None, "home sign-out account issue-token searches shares"),
     (SIGNED_IN, None, "api-me api-collections api-tags api-searches api-partitions"),
     (SIGNED_IN, None, "api-class-sets api-shares"),
-    (ADMIN, None, "status demo new-collection people invite new-team"),
+    (ADMIN, None, "status demo new-collection people invite new-team api-tasks"),
+    (ADMIN, "export", "cancel-task retry-task api-task"),
     (ADMIN, "stranger", "reset-link set-standing"),
     (ADMIN, "invitation", "withdraw"),
     (ADMIN, "team", "save-team delete-team"),
@@ -98,7 +92,13 @@ BY_METHOD = {
     ("api-share", "DELETE"): OWNER,
 }
 PARTS = ("grant", "link", "column", "mask")
-ANY_OTHER = {"rendition": "thumbnail", "kind": "crop", "layer": "image", "rank": 1}
+ANY_OTHER = {
+    "rendition": "thumbnail",
+    "kind": "crop",
+    "layer": "image",
+    "rank": 1,
+    "type_name": "export",
+}
 
 
 def routes(patterns, prefix=""):
@@ -121,34 +121,34 @@ def world(django_user_model, collection, add, finish, stranger):
     w.admin = django_user_model.objects.create_superuser("admin")
     w.team, w.collection = Team.objects.create(name="Lab"), collection
     w.team.members.set([w.owner, w.teammate])
-    people.grant(collection, w.owner, Role.MANAGER)
-    w.grant = people.grant(collection, w.team, Role.VIEWER)
+    accounts.grant(collection, w.owner, Role.MANAGER)
+    w.grant = accounts.grant(collection, w.team, Role.VIEWER)
     add({"map.tif": geotiff(landscape()), **few_materials(cuts=2)}, by=w.owner)
     finish()
     collection.refresh_from_db()
     w.image = collection.images.get(path="map.tif")
-    w.search = searches.run(w.owner, searches.Draft([collection], [searches.example_of(w.image)]))
-    w.partition = partitions.start(w.owner, w.image, preparations.Recipe())
-    preparations.run_next()
+    w.search = searches.run(w.owner, SearchRequest([collection], [examples.of_image(w.image)]))
+    w.partition = partitions.start(w.owner, w.image)
+    run_tasks()
     w.partition.preparation.refresh_from_db()
     partitions.change(w.partition, b'{"clicks": [{"x": 9, "y": 9}]}')
     w.export = exports.of_partition(w.partition, "png", 1)
-    exports.run_next()
+    run_tasks()
     w.class_set = partitions.save_classes(w.partition, "Sand")
     w.survey = surveys.start(w.class_set)
     w.evaluation = evaluations.start(collection, ["radon-gabor"])
     w.upload = uploads.begin(w.owner, collection, "large.tif", 10, "")
-    w.share = sharing.share(w.search, sharing.Terms("Page", team=w.team))
-    w.shared_map = sharing.share(w.partition, sharing.Terms("Map", team=w.team))
-    w.comment = sharing.comment(w.share, w.owner, "Look")
+    w.share = shares.share(w.search, shares.ShareOptions("Page", team=w.team))
+    w.shared_map = shares.share(w.partition, shares.ShareOptions("Map", team=w.team))
+    w.comment = shares.comment(w.share, w.owner, "Look")
     duplicates.start(collection)
     w.link = collection.linked_folders.create(path="/nowhere")
     w.column = collection.columns.create(name="Alloy", kind="text")
     w.mask = collection.masks.create(folder="none", areas=[], width=1, height=1)
-    w.sheet = metadata.preview(collection, w.owner, "a.csv", b"file,a\nmap.tif,1", Habits())
+    w.sheet = metadata.preview(collection, w.owner, "a.csv", b"file,a\nmap.tif,1", Conventions())
     w.clients = {name: signed_in(getattr(w, name)) for name in SIGNED_IN} | {"signed out": Client()}
     w.token = w.owner.tokens.get()
-    w.secret, w.invitation = people.invite("New", []), Invitation.objects.get()
+    w.secret, w.invitation = accounts.invite("New", []), Invitation.objects.get()
     return w
 
 

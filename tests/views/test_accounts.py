@@ -3,8 +3,8 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from retrieval.models import Guess, Invitation
-from retrieval.services import accounts, secrets
+from retrieval.models import Invitation, PasswordAttempt
+from retrieval.services.people import first_admin, throttling
 
 PHRASE = "a long pass phrase"
 FORM = {"username": "first", "password1": PHRASE, "password2": PHRASE}
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.django_db
 
 
 def test_the_link_creates_one_admin_and_signs_them_in(client, django_user_model):
-    link = reverse("welcome", args=[accounts.first_admin_token()])
+    link = reverse("welcome", args=[first_admin.first_admin_token()])
     assert client.post(link, FORM).url == "/"
     assert client.get("/admin/").status_code == 200
     assert client.post(link, FORM | {"username": "second"}).status_code == 404
@@ -77,7 +77,7 @@ def test_guessing_is_throttled_without_locking_others_out(client, django_user_mo
     assert [sign_in("wrong") for _ in range(6)] == [200] * 5 + [429]
     assert sign_in(PHRASE) == 429
     assert sign_in(PHRASE, "10.0.0.2") == 302
-    Guess.objects.update(made_at=timezone.now() - secrets.MEMORY)
+    PasswordAttempt.objects.update(made_at=timezone.now() - throttling.WINDOW)
     assert sign_in(PHRASE) == 302
     assert client.post("/admin/login/").url.startswith(reverse("sign-in"))
 

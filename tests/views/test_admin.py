@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from retrieval.models import Collection, Feature, Job
-from retrieval.services import collections
+from retrieval.services.catalogue import collections
 from tests.samples import truncated_jpeg
 
 COLLECTIONS = reverse("admin:retrieval_collection_changelist")

@@ -3,8 +3,12 @@ from django.urls import reverse
 
 from retrieval.errors import InvalidRequestError
 from retrieval.models import Evaluation
-from retrieval.services import evaluations, feature_sets, images
+from retrieval.services.background import runner
+from retrieval.services.catalogue import images
+from retrieval.services.indexing import feature_sets
+from retrieval.services.search import evaluations
 from tests.samples import encode, noise
+from tests.work import run_tasks
 
 
 def test_another_method_is_extracted_on_demand_and_kept_current(as_owner, filled, add, finish):
@@ -48,15 +52,14 @@ def test_a_collection_without_classes_cannot_be_evaluated(as_owner, collection, 
 
 def test_a_report_outlives_its_images(as_owner, filled):
     evaluation = evaluations.start(filled, ["radon-gabor", "dtcwt-shape"])
-    while evaluations.run_one():
-        pass
+    run_tasks()
     images.delete(filled.images.all())
     assert "3 queries against 9 images" in as_owner.get(evaluation.get_absolute_url()).text
 
 
 def test_an_evaluation_that_keeps_killing_its_worker_is_given_up(as_owner, filled):
     evaluation = evaluations.start(filled, ["radon-gabor"])
-    Evaluation.objects.update(attempts=evaluations.MOST_ATTEMPTS)
-    evaluations.run_one()
-    assert "stopped three times" in as_owner.get(evaluation.get_absolute_url()).text
-    assert not evaluations.waiting().exists()
+    Evaluation.objects.update(attempts=runner.MAX_ATTEMPTS)
+    run_tasks()
+    assert "crashed on this 4 times" in as_owner.get(evaluation.get_absolute_url()).text
+    assert Evaluation.objects.get().state == "failed"

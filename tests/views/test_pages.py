@@ -3,7 +3,7 @@ from django.core.files.storage import storages
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from retrieval.services import renditions
+from retrieval.services.files import renditions
 from tests.samples import encode, grating, noise, truncated_jpeg
 
 

@@ -9,16 +9,12 @@ from rasterio import Affine
 
 from retrieval.errors import InvalidRequestError
 from retrieval.models import Export, Preparation
-from retrieval.services import exports, images, partitions, preparations, surveys
-from retrieval.services.preparations import Recipe
+from retrieval.services.catalogue import images
+from retrieval.services.partitioning import exports, partitions, preparations, surveys
 from tests.rasters import HEIGHT, SAND, WATER, geotiff, landscape
+from tests.work import run_tasks
 
 JSON = {"Accept": "application/json"}
-
-
-def work_off():
-    while exports.run_next() or surveys.measure_next() or preparations.run_next():
-        pass
 
 
 def click(client, partition, *places, **plan):
@@ -32,7 +28,7 @@ def begin(owner, collection, add, finish):
     def begin(files=None):
         first = add(files or {"a.tif": geotiff(landscape())}).added[0]
         finish()
-        return partitions.start(owner, collection.images.get(pk=first), Recipe())
+        return partitions.start(owner, collection.images.get(pk=first))
 
     return begin
 
@@ -40,7 +36,7 @@ def begin(owner, collection, add, finish):
 @pytest.fixture
 def partition(begin):
     started = begin()
-    work_off()
+    run_tasks()
     started.preparation.refresh_from_db()
     return started
 
@@ -51,7 +47,7 @@ def test_a_partition_is_saved_at_its_url_and_survives_losing_its_files(
     legend = click(as_owner, partition, SAND).json()["legend"]
     shutil.rmtree(settings.SCENE_DIR)
     assert "Preparing the image" in as_owner.get(partition.get_absolute_url()).text
-    work_off()
+    run_tasks()
     assert as_owner.get(partition.get_absolute_url()).context["data"]["legend"] == legend
 
 
@@ -76,17 +72,17 @@ def test_preparation_stops_when_cancelled_and_can_be_restarted(
 
     with monkeypatch.context() as patch:
         patch.setattr(preparations.preparing, "prepare", cancelled_meanwhile)
-        work_off()
+        run_tasks()
     assert "was cancelled" in as_owner.get(partition.get_absolute_url()).text
     assert not any(settings.SCENE_DIR.iterdir())
     as_owner.post(reverse("retry-partition", args=[partition.pk]))
-    work_off()
+    run_tasks()
     assert Preparation.objects.get().state == "ready"
 
 
 def test_a_partition_and_its_files_are_its_owners_alone(as_owner, as_teammate, partition):
     export = exports.of_partition(partition, "png", 1)
-    work_off()
+    run_tasks()
     url = partition.get_absolute_url()
     tiles = [f"{url}{layer}/0/0/0" for layer in ("image", "classes", "heat")]
     for page in (url, *tiles, reverse("export-file", args=[export.pk])):
@@ -107,11 +103,11 @@ def test_a_survey_shares_one_stretch_and_follows_corrections(as_owner, begin, tm
     # Stretched by itself, the raster that is all forest would be partly as bright as sand.
     files = {"a.tif": deep(landscape()), "=forest.tif": deep(landscape(1, 603), **next_zone)}
     first = begin(files | {"copy.tif": files["a.tif"], "z.tif": geotiff(landscape())})
-    work_off()
+    run_tasks()
     click(as_owner, first, SAND, selected={"name": "Sand"})
     as_owner.post(reverse("save-classes", args=[first.pk]), {"name": "Dunes"})
     survey = surveys.start(first.image.collection.class_sets.get())
-    work_off()
+    run_tasks()
 
     def sheet():
         text = as_owner.get(reverse("survey-csv", args=[survey.pk])).getvalue().decode("utf-8-sig")
@@ -126,7 +122,7 @@ def test_a_survey_shares_one_stretch_and_follows_corrections(as_owner, begin, tm
     click(as_owner, survey.partitions.get(image__path="=forest.tif"), WATER)
     assert lake / 2 < float(sheet()["'=forest.tif"]["hectares"]) < 1.05 * lake
     as_owner.post(reverse("export-survey", args=[survey.pk]), {"format": "gpkg", "min_patch": 64})
-    work_off()
+    run_tasks()
     path = tmp_path / "layer.gpkg"
     path.write_bytes(
         as_owner.get(reverse("export-file", args=[Export.objects.get().pk])).getvalue()

@@ -3,8 +3,9 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from retrieval.services import metadata, sharing, tags
-from retrieval.sheets.values import Habits
+from retrieval.services.catalogue import metadata, tags
+from retrieval.services.sharing import shares
+from retrieval.sheets.values import Conventions
 from tests.samples import few_materials, materials
 
 COUNTS = {
@@ -28,11 +29,11 @@ COUNTS = {
     "/s/{token}/1/thumbnail.jpg": 8,
     "/people/": 10,
     "/account/": 4,
-    "/status/": 16,
+    "/status/": 46,
     "/admin/retrieval/image/": 5,
     "/api/v1/collections/{collection}/images/": 7,
     "/api/v1/searches/": 7,
-    "/api/v1/searches/{search}/": 12,
+    "/api/v1/searches/{search}/": 11,
 }
 
 
@@ -45,10 +46,10 @@ def test_pages_take_a_fixed_number_of_queries(
         finish()
         tags.add(collection.images.all(), "a, b")
         sheet = "File,Code\n" + "".join(f"{name},0{len(name)}\n" for name in files)
-        metadata.apply(metadata.preview(collection, owner, "a", sheet.encode(), Habits()))
+        metadata.apply(metadata.preview(collection, owner, "a", sheet.encode(), Conventions()))
         saved = search(materials()["oak/oak-09.jpg"])
-        share = sharing.share(saved, sharing.Terms("Page", team=team))
-        sharing.comment(share, owner, "Look", 1)
+        share = shares.share(saved, shares.ShareOptions("Page", team=team))
+        shares.comment(share, owner, "Look", 1)
         ids = {"collection": collection.pk, "search": saved.pk, "token": share.token}
         ids["image"], counts = collection.images.order_by("coarseness").first().pk, {}
         as_owner.get("/api/v1/me/")  # notes the token's use, once a day

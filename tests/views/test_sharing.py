@@ -7,19 +7,16 @@ from PIL import ExifTags, Image
 
 from retrieval.errors import NotAllowedError
 from retrieval.models import Role, Search, Share
-from retrieval.services import (
-    collections,
-    images,
-    partitions,
-    people,
-    preparations,
-    searches,
-    sharing,
-)
-from retrieval.services.searches import Draft
-from retrieval.services.sharing import Terms
+from retrieval.services.catalogue import collections, images
+from retrieval.services.partitioning import partitions
+from retrieval.services.people import accounts
+from retrieval.services.search import examples, searches
+from retrieval.services.search.search_requests import SearchRequest
+from retrieval.services.sharing import shares
+from retrieval.services.sharing.shares import ShareOptions
 from tests.rasters import geotiff, landscape
 from tests.samples import encode, few_materials, materials, noise
+from tests.work import run_tasks
 
 OAK = materials()["oak/oak-09.jpg"]
 
@@ -27,7 +24,7 @@ OAK = materials()["oak/oak-09.jpg"]
 @pytest.fixture
 def link(filled, search):
     def link(**terms):
-        return sharing.share(search(OAK), Terms("Oak", **terms)).get_absolute_url()
+        return shares.share(search(OAK), ShareOptions("Oak", **terms)).get_absolute_url()
 
     return link
 
@@ -49,8 +46,8 @@ def test_a_page_stays_as_its_author_saw_it_less_what_is_deleted(client, link, fi
 
 def test_a_deleted_example_is_gone_too(client, as_owner, filled, owner):
     image = filled.images.first()
-    found = searches.run(owner, Draft([filled], [searches.example_of(image)]))
-    url = sharing.share(found, Terms("Like this")).get_absolute_url()
+    found = searches.run(owner, SearchRequest([filled], [examples.of_image(image)]))
+    url = shares.share(found, ShareOptions("Like this")).get_absolute_url()
     assert client.get(f"{url}examples/0.jpg").status_code == 200
     images.delete(filled.images.filter(pk=image.pk))
     assert client.get(f"{url}examples/0.jpg").status_code == 404
@@ -80,7 +77,7 @@ def test_pictures_carry_no_exif(client, add, finish, search):
     add({"a.jpg": (data := encode(noise(), "JPEG", exif=exif, comment="at home"))})
     finish()
     assert Image.open(BytesIO(data)).getexif()
-    url = sharing.share(search(data), Terms("Page")).get_absolute_url()
+    url = shares.share(search(data), ShareOptions("Page")).get_absolute_url()
     for rest in ("1/thumbnail.jpg", "1/preview.jpg", "examples/0.jpg"):
         picture = client.get(url + rest).getvalue()
         assert not Image.open(BytesIO(picture)).getexif()
@@ -109,7 +106,7 @@ def test_expiry_and_revoking_work_at_once(client, as_owner, link):
 
 def test_a_shared_search_is_not_tidied_away(link):
     link()
-    Search.objects.update(created_at=timezone.now() - searches.KEPT)
+    Search.objects.update(created_at=timezone.now() - searches.RETENTION)
     searches.remove_old()
     assert Share.objects.exists()
 
@@ -120,29 +117,29 @@ def test_only_a_manager_of_every_collection_shows_a_page_to_outsiders(
     other = collections.get_or_create("Other", "radon-gabor")
     add(few_materials(["moss"]), to=other)
     finish()
-    people.grant(filled, teammate, Role.MANAGER)
-    people.grant(other, teammate, Role.VIEWER)
+    accounts.grant(filled, teammate, Role.MANAGER)
+    accounts.grant(other, teammate, Role.VIEWER)
     stranger.teams.add(team)
-    example = searches.example_of(other.images.first())
+    example = examples.of_image(other.images.first())
     for found in (
         search(OAK, among=[filled, other], by=teammate),
-        searches.run(teammate, Draft([filled], [example])),
+        searches.run(teammate, SearchRequest([filled], [example])),
     ):
         with pytest.raises(NotAllowedError):
-            sharing.share(found, Terms("Link"))
-    for_the_team = sharing.share(found, Terms("Team", team=team)).get_absolute_url()
+            shares.share(found, ShareOptions("Link"))
+    for_the_team = shares.share(found, ShareOptions("Team", team=team)).get_absolute_url()
     assert as_stranger.get(for_the_team).status_code == 404
 
-    people.grant(other, teammate, Role.MANAGER)
-    url = sharing.share(found, Terms("Link")).get_absolute_url()
+    accounts.grant(other, teammate, Role.MANAGER)
+    url = shares.share(found, ShareOptions("Link")).get_absolute_url()
     assert as_stranger.get(for_the_team).status_code == client.get(url).status_code == 200
-    people.grant(other, teammate, Role.VIEWER)
+    accounts.grant(other, teammate, Role.VIEWER)
     assert client.get(url).status_code == 404
 
 
 def test_comments_titles_and_notes_stay_text(as_teammate, filled, search, team):
     text = "<script>x</script>"
-    url = sharing.share(search(OAK), Terms(text, text, team)).get_absolute_url()
+    url = shares.share(search(OAK), ShareOptions(text, text, team)).get_absolute_url()
     for about in ("", "?rank=2"):
         as_teammate.post(f"{url}comments/{about}", {"text": text})
     page = as_teammate.get(url)
@@ -155,11 +152,11 @@ def test_comments_titles_and_notes_stay_text(as_teammate, filled, search, team):
 def test_a_shared_partition_is_frozen_and_hides_its_place(client, owner, collection, add, finish):
     add({"site/a.tif": geotiff(landscape())})
     finish()
-    partition = partitions.start(owner, collection.images.get(), preparations.Recipe())
-    preparations.run_next()
+    partition = partitions.start(owner, collection.images.get())
+    run_tasks()
     partition.preparation.refresh_from_db()
     partitions.change(partition, b'{"clicks": [{"x": 9, "y": 9}]}')
-    url = sharing.share(partition, Terms("Map")).get_absolute_url()
+    url = shares.share(partition, ShareOptions("Map")).get_absolute_url()
     before = client.get(f"{url}classes/0/0/0").content
     partitions.change(partition, b'{"mode": "cluster"}')
     partition.delete()
@@ -177,10 +174,10 @@ def test_a_manager_of_part_of_a_page_can_revoke_it_but_not_open_it(
     as_teammate, teammate, filled, textured, search
 ):
     other = textured(few_materials(["moss"]))
-    people.grant(filled, teammate, Role.MANAGER)
-    share = sharing.share(search(OAK, among=[filled, other], method="texture"), Terms("Both"))
+    accounts.grant(filled, teammate, Role.MANAGER)
+    share = shares.share(search(OAK, among=[filled, other], method="texture"), ShareOptions("Both"))
     for url in ("/shares/", "/api/v1/shares/"):
         assert "Both" in as_teammate.get(url).text
         assert share.token not in as_teammate.get(url).text
     collections.delete(filled)
-    assert len(sharing.hits(share)) == 4
+    assert len(shares.hits(share)) == 4

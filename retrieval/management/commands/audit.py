@@ -3,7 +3,7 @@ from typing import Any
 
 from retrieval.errors import TexsiteError
 from retrieval.management.base import TexsiteCommand, add_json_option, progress_bar
-from retrieval.services import audits
+from retrieval.services.maintenance import audits
 
 
 class Command(TexsiteCommand):
@@ -19,14 +19,14 @@ class Command(TexsiteCommand):
             for finding in audits.findings(show):
                 count += 1
                 repaired = repair and _repaired(finding)
-                self.failures += not repaired
+                if not repaired:
+                    self.failures += 1
                 if options["json"]:
                     shown = {name: getattr(finding, name) for name in ("kind", "subject", "detail")}
                     self.write_json(shown | {"repaired": repaired})
                 else:
-                    note = (
-                        " Repaired." if repaired else " --repair mends this." * bool(finding.repair)
-                    )
+                    advice = " --repair mends this." if finding.repair else ""
+                    note = " Repaired." if repaired else advice
                     self.stdout.write(f"{finding.kind}: {finding.subject}: {finding.detail}{note}")
         if not count and not options["json"]:
             self.stdout.write("Rows, files and indexes agree.")

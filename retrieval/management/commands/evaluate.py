@@ -31,7 +31,7 @@ class Command(TexsiteCommand):
         add_json_option(parser)
 
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
-        installed = [name for name, method in METHODS.items() if not method.obstacle()]
+        installed = [name for name, method in METHODS.items() if not method.unavailable_reason()]
         methods = [get_method(name) for name in dict.fromkeys(options["method"] or installed)]
         rankings = [method.ranking(options["ranking"]) for method in methods]
         images = labelled_folder(folder, self._skip)

@@ -7,10 +7,12 @@ from django.core.management.base import CommandError
 from tqdm import tqdm
 
 from retrieval.imaging.files import walk
-from retrieval.management.base import TexsiteCommand, add_json_option, finish_indexing
+from retrieval.management.base import TexsiteCommand, add_json_option, progress_bar
 from retrieval.methods import METHODS
 from retrieval.models import Collection, LinkedFolder
-from retrieval.services import collections, feature_sets, intake, links, local_work, queue
+from retrieval.services.background import queue
+from retrieval.services.catalogue import collections, ingest, links
+from retrieval.services.indexing import feature_sets, local_workers
 
 
 class Command(TexsiteCommand):
@@ -35,11 +37,12 @@ class Command(TexsiteCommand):
             collection = collections.get_or_create(options["collection"], options["method"])
             feature_sets.ensure(collection)
             wanted = feature_sets.ensure(collection, options["method"])
-            with local_work.crew(collection.feature_sets.all()) as crew:
-                receipt = (self._link if options["link"] else _store)(collection, paths)
-                finish_indexing(crew, wanted)
+            with local_workers.WorkerPool(collection.feature_sets.all()) as pool:
+                receipt = (_link if options["link"] else _store)(collection, paths)
+                with progress_bar("Indexing") as show:
+                    pool.wait_for(wanted, show)
 
-        receipt.settle(collection)
+        receipt.move_failed_to_refused(collection)
         for refusal in receipt.refused:
             self.fail(*refusal)
         if options["json"]:
@@ -50,24 +53,20 @@ class Command(TexsiteCommand):
                 f"{len(receipt.refused)} refused."
             )
 
-    def _link(self, collection: Collection, paths: list[Path]) -> intake.Receipt:
-        total = intake.Receipt()
-        # Whoever can run this command can already read the folder, so no root is needed.
-        for linked in [links.link(collection, path, anywhere=True) for path in paths]:
-            receipt = links.scan_now(linked)
-            total.added += receipt.added
-            total.duplicates += receipt.duplicates
-            total.refused += receipt.refused
-            if linked.problem:
-                total.refused.append(intake.Refusal(linked.path, linked.problem))
-        return total
+
+def _link(collection: Collection, paths: list[Path]) -> ingest.Receipt:
+    receipt = ingest.Receipt()
+    # Whoever can run this command can already read the folder, so no root is needed.
+    for linked in [links.link(collection, path, anywhere=True) for path in paths]:
+        links.scan_now(linked, receipt)
+    return receipt
 
 
 def _are_linked(paths: list[Path]) -> bool:
     return all(LinkedFolder.objects.filter(path=str(path.resolve())).exists() for path in paths)
 
 
-def _store(collection: Collection, paths: list[Path]) -> intake.Receipt:
+def _store(collection: Collection, paths: list[Path]) -> ingest.Receipt:
     entries = chain.from_iterable(map(walk, paths))
     bar = tqdm(entries, "Storing", unit=" files", disable=None, delay=0.5, leave=False)
-    return intake.add_files(collection, bar, uploader=None)
+    return ingest.add_files(collection, bar, uploader=None)

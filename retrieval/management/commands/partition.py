@@ -11,7 +11,8 @@ from retrieval.imaging import open_raster
 from retrieval.imaging.raster import Rendering, check_inside
 from retrieval.management.base import TexsiteCommand, add_json_option, positive, progress_bar
 from retrieval.partition import exports, preparing
-from retrieval.partition.clustering import MOST_CLASSES
+from retrieval.partition.clustering import MAX_CLASSES
+from retrieval.partition.methods import DEFAULT_METHOD, METHODS
 from retrieval.partition.plans import Click, Plan
 from retrieval.partition.results import Result, solve
 
@@ -39,7 +40,7 @@ class Command(TexsiteCommand):
         goal.add_argument("--clusters", type=positive, metavar="K", help="cluster into K classes")
         add("--not-at", type=place, action="append", default=[], metavar="X,Y")
         add("--tightness", type=float, default=0.0, help="from -1, loose, to 1")
-        add("--method", choices=preparing.METHODS, default="texture")
+        add("--method", choices=METHODS, default=DEFAULT_METHOD)
         add("--tile", type=positive, metavar="N", help="radon-gabor's tile size; default: 128")
         add("--bands", type=numbers, default=(), metavar="R,G,B", help="of a TIFF, from 1")
         add("--min-patch", type=positive, default=exports.DEFAULT_MIN_PATCH, metavar="PIXELS")
@@ -86,10 +87,11 @@ class Command(TexsiteCommand):
 
 def _plan(options: dict[str, Any]) -> Plan:
     if count := options["clusters"]:
-        if count > MOST_CLASSES or options["not_at"]:
-            raise CommandError(f"--clusters takes 1 to {MOST_CLASSES} classes, and no --not-at.")
+        if count > MAX_CLASSES or options["not_at"]:
+            raise CommandError(f"--clusters takes 1 to {MAX_CLASSES} classes, and no --not-at.")
         return Plan("cluster", count=count)
     if not -1 <= options["tightness"] <= 1:
         raise CommandError("--tightness must be between -1 and 1.")
-    clicks = [Click(x, y, v) for v, key in ((1, "at"), (0, "not_at")) for x, y in options[key]]
+    clicks = [Click(x, y, 1) for x, y in options["at"]]
+    clicks += [Click(x, y, 0) for x, y in options["not_at"]]
     return Plan("select", tuple(clicks), options["tightness"])

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from retrieval.management.base import TexsiteCommand, progress_bar
-from retrieval.services import backups
+from retrieval.services.maintenance import backups
 
 
 class Command(TexsiteCommand):

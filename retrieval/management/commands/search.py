@@ -1,14 +1,19 @@
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from pathlib import Path
 from typing import Any
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging import Box
-from retrieval.management.base import TexsiteCommand, add_json_option, finish_indexing, positive
+from retrieval.management.base import TexsiteCommand, add_json_option, positive, progress_bar
 from retrieval.methods import METHODS
-from retrieval.models import Collection, FeatureSet, Image
-from retrieval.services import collections, feature_sets, local_work, queue, ranking, specimens
-from retrieval.services.filters import Condition, Filters
-from retrieval.services.inquiries import Inquiry, Options
+from retrieval.models import Collection, FeatureSet, Image, Search
+from retrieval.services.background import queue
+from retrieval.services.catalogue import collections
+from retrieval.services.catalogue.filters import Condition, Filters
+from retrieval.services.indexing import feature_sets
+from retrieval.services.indexing.local_workers import WorkerPool
+from retrieval.services.search import examples, results, searches
+from retrieval.services.search.search_requests import Options, SearchRequest
 
 
 def box(text: str) -> Box:
@@ -59,52 +64,46 @@ class Command(TexsiteCommand):
         names = ("method", "ranking", "colour", "inside", "same_grain", "same_scale", "group_by")
         where = tuple(map(Condition.parse, given["where"]))
         filters = Filters(given["folder"], given["name"], given["tag"], where=where)
-        options = Options(**{name: given[name] for name in names}, filters=filters).settled(
-            searched
-        )
+        options = Options(**{name: given[name] for name in names}, filters=filters)
+        options = options.resolved(searched)
         for collection in searched:
-            _fill(collection, options.method)
+            _index_pending(collection, options.method)
+        show = self._write_json if given["json"] else self._write_text
         for path in images:
             try:
-                inquiry = Inquiry(
-                    searched, [specimens.of_file(path, given["crop"], searched)], options
+                example = examples.of_local_file(Path(path), given["crop"])
+                search = searches.run_unsaved(
+                    SearchRequest(searched, [example], options), given["top"]
                 )
-                self._show(path, ranking.prepare(inquiry).answer(given["top"]), given["json"])
             except (InvalidRequestError, UnreadableFileError) as error:
                 self.fail(path, str(error))
+            else:
+                show(path, search, results.hits_among(Image.objects.all(), search))
 
-    def _show(self, path: str, answer: ranking.Answer, as_json: bool) -> None:
-        images = (
-            Image.objects.select_related("original")
-            .prefetch_related("collection__columns")
-            .in_bulk([result.image for result in answer.results])
-        )
-        found = [(images[pk], score, at) for pk, score, at in answer.results if pk in images]
-        if as_json:
-            results = [
-                {
-                    "name": image.path,
-                    "score": score,
-                    "box": at,
-                    "collection": image.collection.name,
-                    "fields": image.fields,
-                }
-                for image, score, at in found
-            ]
-            self.write_json(
-                {"query": path, "nothing_similar": answer.unmatched, "results": results}
-            )
-            return
-        self.stdout.write(f"{path}: nothing is really similar" if answer.unmatched else path)
-        for place, (image, score, at) in enumerate(found, 1):
-            where = "" if tuple(at) == image.original.box else f"  at {','.join(map(str, at))}"
-            self.stdout.write(f"{place:>5}  {score:.4f}  {image.path}{where}")
+    def _write_json(self, path: str, search: Search, hits: list[results.Hit]) -> None:
+        rows = [
+            {
+                "name": image.path,
+                "score": score,
+                "box": box,
+                "collection": image.collection.name,
+                "fields": image.fields,
+            }
+            for _, image, score, box in hits
+        ]
+        self.write_json({"query": path, "nothing_similar": search.unmatched, "results": rows})
+
+    def _write_text(self, path: str, search: Search, hits: list[results.Hit]) -> None:
+        self.stdout.write(f"{path}: nothing is really similar" if search.unmatched else path)
+        for hit in hits:
+            where = f"  at {','.join(map(str, hit.box))}" if hit.is_part else ""
+            self.stdout.write(f"{hit.rank:>5}  {hit.score:.4f}  {hit.image.path}{where}")
 
 
-def _fill(collection: Collection, method: str) -> None:
-    """Extract the features that are owed."""
+def _index_pending(collection: Collection, method: str) -> None:
     with queue.muted():
         feature_set = feature_sets.ensure(collection, method)
         if feature_set.jobs.exists():
-            with local_work.crew(FeatureSet.objects.filter(pk=feature_set.pk)) as crew:
-                finish_indexing(crew, feature_set)
+            sets = FeatureSet.objects.filter(pk=feature_set.pk)
+            with WorkerPool(sets) as pool, progress_bar("Indexing") as show:
+                pool.wait_for(feature_set, show)

@@ -14,7 +14,7 @@ from django.core.management.base import CommandError
 from django.urls import reverse
 
 from retrieval.management.base import TexsiteCommand
-from retrieval.services import accounts
+from retrieval.services.people import first_admin
 from texsite import network
 from texsite.processes import SupervisedWorker, fork_servers
 
@@ -65,8 +65,8 @@ class Command(TexsiteCommand):
         if for_phones:
             segno.make(address).terminal(code := StringIO(), compact=True)
             self.stdout.write(f"\nOn a phone, scan this:\n\n{code.getvalue()}")
-        if accounts.needs_admin():
-            link = address + reverse("welcome", args=[accounts.first_admin_token()])
+        if first_admin.needs_admin():
+            link = address + reverse("welcome", args=[first_admin.first_admin_token()])
             self.stdout.write(f"\nCreate the first admin with this one-time link:\n\n  {link}\n")
         self.stdout.write("\nPress Ctrl-C to stop.")
         self.stdout.flush()

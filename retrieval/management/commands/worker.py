@@ -12,7 +12,7 @@ from django.db import connections
 
 from retrieval.management.base import TexsiteCommand
 
-_PATIENCE = 30
+_SHUTDOWN_SECONDS = 30
 
 
 class Command(TexsiteCommand):
@@ -22,7 +22,7 @@ class Command(TexsiteCommand):
         parser.add_argument(
             "--until-input-closes", action="store_true", help="stop when standard input ends"
         )
-        parser.add_argument("--once", action="store_true", help="do what is owed, and stop")
+        parser.add_argument("--once", action="store_true", help="do what is pending, and stop")
 
     def handle(self, *args: Any, until_input_closes: bool, **options: Any) -> None:
         from texsite.celery import app
@@ -30,7 +30,7 @@ class Command(TexsiteCommand):
         if options["once"]:
             from retrieval import tasks
 
-            tasks.work_off()
+            tasks.run_all_pending()
             return
         warnings.filterwarnings("ignore", message="You're running the worker with superuser")
         if until_input_closes:
@@ -56,6 +56,6 @@ def _stop_with_input() -> None:
         pass
     os.kill(os.getpid(), signal.SIGTERM)
     # Celery can hang in its shutdown if a pool process was killed, and no one is left to stop it.
-    time.sleep(_PATIENCE)
+    time.sleep(_SHUTDOWN_SECONDS)
     if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
         os.killpg(0, signal.SIGKILL)

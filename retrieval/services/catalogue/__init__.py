@@ -1,0 +1,1 @@
+"""Collections and their images: adding, linking, describing and deleting them."""

@@ -1,0 +1,102 @@
+"""Narrowing a set of images, for searches and for browsing."""
+
+import re
+from datetime import date, datetime, time
+from typing import Any, cast
+
+import msgspec
+from django.db import connection
+from django.db.models import FloatField, QuerySet, TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from retrieval.errors import InvalidRequestError
+from retrieval.imaging.files import clean_name
+from retrieval.models import Collection, Column, Image
+from retrieval.services.catalogue import tags
+from retrieval.sheets.values import Conventions, Kind, Value, read_column
+
+_LOOKUPS = {"=": "exact", ">=": "gte", "<=": "lte", ">": "gt", "<": "lt"}
+
+
+class Condition(msgspec.Struct, frozen=True):
+    """On a field of the metadata."""
+
+    field: str
+    operator: str
+    value: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        if found := re.fullmatch(r"(.+?)(>=|<=|=|>|<)(.+)", text):
+            return cls(*(part.strip() for part in found.groups()))
+        raise InvalidRequestError(f"“{text}” is no condition, such as Alloy=A12 or Year>=2020.")
+
+    def apply(self, images: QuerySet[Image], collection: Collection) -> QuerySet[Image]:
+        column = column_named(collection, self.field)
+        if column is None:
+            return images.none()
+        text: Any = KT(f"metadata__{column.key}")
+        lookup, value = _LOOKUPS[self.operator], self._typed(column)
+        if column.kind == Column.Kind.TEXT:
+            lookup = lookup.replace("exact", "iexact")
+        typed = Cast(text, FloatField() if column.kind == Column.Kind.NUMBER else TextField())
+        return images.alias(typed=typed).filter(**{f"typed__{lookup}": value})
+
+    def _typed(self, column: Column) -> Value | None:
+        decimal = Conventions().inferred_from([[self.value]]).decimal or "."
+        kind = cast(Kind, column.kind)
+        try:
+            _, values = read_column(self.field, {0: self.value}, Conventions(decimal), kind)
+            return values[0]
+        except (InvalidRequestError, KeyError) as error:
+            sample = "2.5" if kind == "number" else "2027-01-31"
+            raise InvalidRequestError(f"“{column}” needs a {kind}, such as {sample}.") from error
+
+
+def column_named(collection: Collection, name: str) -> Column | None:
+    return next((c for c in collection.columns.all() if c.name.casefold() == name.casefold()), None)
+
+
+class Filters(msgspec.Struct, frozen=True, omit_defaults=True):
+    folder: str = ""
+    """A folder, with those below it."""
+    name: str = ""
+    """Any part of the path, in any letter case."""
+    tag: str = ""
+    since: date | None = None
+    until: date | None = None
+    """The first and last days on which the images were added."""
+    where: tuple[Condition, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self != Filters()
+
+    def apply(self, images: QuerySet[Image], collection: Collection) -> QuerySet[Image]:
+        for condition in self.where:
+            images = condition.apply(images, collection)
+        if self.folder.strip("/"):
+            images = in_folder(images, self.folder)
+        if self.name:
+            images = images.filter(search_path__contains=Image.folded(self.name))
+        if self.tag:
+            images = images.filter(tags__name=tags.normal(self.tag))
+        if self.since:
+            images = images.filter(created_at__gte=_moment(self.since, time.min))
+        if self.until:
+            images = images.filter(created_at__lte=_moment(self.until, time.max))
+        return images
+
+
+def in_folder(images: QuerySet[Image], folder: str) -> QuerySet[Image]:
+    name = clean_name(folder)
+    if connection.vendor == "sqlite":  # Its LIKE ignores letter case, and uses no index.
+        # "0" is the character after "/".
+        return images.filter(path__gt=f"{name}/", path__lt=f"{name}0")
+    return images.filter(path__startswith=f"{name}/")
+
+
+def _moment(day: date, clock: time) -> datetime:
+    day = min(max(day, date(2, 1, 1)), date(9998, 1, 1))  # The ends overflow in other time zones.
+    return timezone.make_aware(datetime.combine(day, clock))

@@ -1,0 +1,58 @@
+"""What can be done to stored images."""
+
+from collections.abc import Iterator, Sequence
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from retrieval.models import Collection, Image, Original
+from retrieval.services.indexing import changes, feature_sets
+
+_BATCH = 500
+
+
+def delete(images: QuerySet[Image]) -> int:
+    deleted = 0
+    for collection_id, ids in _batches(images):
+        with changes.lock_collection(collection_id) as collection:
+            batch = Image.objects.filter(pk__in=ids)
+            states = list(batch.values_list("state", flat=True))
+            Original.objects.filter(images__in=ids).update(used_at=timezone.now())
+            changes.update_counts(collection, gone=states)
+            changes.drop_features(collection, ids)
+            batch.delete()
+        deleted += len(states)
+    return deleted
+
+
+def extract_again(images: QuerySet[Image]) -> int:
+    """Redo the images' thumbnails, measures and features. Ready ones stay searchable meanwhile."""
+    count = 0
+    for collection_id, ids in _batches(images):
+        with changes.lock_collection(collection_id) as collection:
+            enqueue(collection, ids)
+        count += len(ids)
+    return count
+
+
+def retry(images: QuerySet[Image]) -> int:
+    return extract_again(images.filter(state=Image.State.FAILED))
+
+
+def enqueue(collection: Collection, ids: Sequence[int]) -> None:
+    """Have every kept method describe these images. The caller holds the collection's lock."""
+    chosen = Image.objects.filter(pk__in=ids)
+    retried = chosen.filter(state=Image.State.FAILED).update(state=Image.State.PENDING, error="")
+    changes.update_counts(
+        collection, gone=[Image.State.FAILED] * retried, new=[Image.State.PENDING] * retried
+    )
+    for feature_set in collection.feature_sets.all():
+        feature_sets.enqueue(feature_set, chosen)
+
+
+def _batches(images: QuerySet[Image]) -> Iterator[tuple[int, list[int]]]:
+    """Ids in short runs of one collection, so that no lock is held for long."""
+    for collection_id in list(images.order_by().values_list("collection", flat=True).distinct()):
+        ids = list(images.filter(collection=collection_id).values_list("pk", flat=True))
+        for start in range(0, len(ids), _BATCH):
+            yield collection_id, ids[start : start + _BATCH]

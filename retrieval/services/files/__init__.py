@@ -1,0 +1,1 @@
+"""Stored originals, their thumbnails, and downloads."""

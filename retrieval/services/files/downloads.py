@@ -1,0 +1,54 @@
+"""Results to take away: spreadsheets, and ZIPs of originals."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
+from pathlib import PurePosixPath
+
+from zipstream import ZipStream
+
+from retrieval.errors import TexsiteError
+from retrieval.models import Image
+from retrieval.services.files import originals
+
+_CHUNK = 1024**2
+
+
+def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:
+    """CSV, with the mark that tells Excel it is UTF-8. Text stays text."""
+    csv.writer(text := StringIO()).writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def archive(images: Iterable[Image]) -> Iterator[bytes]:
+    """A ZIP, made as it is sent. Equal names are numbered, and missing files are listed in it."""
+    stream, seen, missing = ZipStream(), Counter[str](), []
+    for image in images:
+        path = name = PurePosixPath(image.path)
+        while seen[str(name).casefold()]:
+            seen[str(path).casefold()] += 1
+            name = path.with_stem(f"{path.stem} ({seen[str(path).casefold()]})")
+        seen[str(name).casefold()] = 1
+        try:
+            originals.open_original(image.original).close()
+            stream.add(_content(image), str(name), size=image.original.size)
+        except TexsiteError as error:
+            missing.append(f"{image.path}: {error}\n")
+    if missing:
+        stream.add("".join(missing).encode(), "MISSING FILES.txt")
+    return iter(stream)
+
+
+def _content(image: Image) -> Iterator[bytes]:
+    with originals.open_original(image.original) as file:
+        while chunk := file.read(_CHUNK):
+            yield chunk
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula."""
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    is_risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_risky else cell

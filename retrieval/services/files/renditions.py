@@ -1,0 +1,68 @@
+"""Thumbnails and previews. They are derived, so a missing one is made again when asked for."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import product
+from typing import IO
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import storages
+
+from retrieval.imaging import Picture
+from retrieval.imaging.decoding import WORKING_SIDE
+from retrieval.imaging.masks import Areas
+from retrieval.imaging.picture import MAX_ASPECT
+from retrieval.models import Original
+from retrieval.services.files import originals
+
+
+@dataclass(frozen=True)
+class Rendition:
+    side: int
+    quality: int
+
+    @property
+    def folder(self) -> str:
+        return f"jpeg-{self.side}-{self.quality}"
+
+    def file_name(self, original: Original, mask: Areas = ()) -> str:
+        # A mask changes the contrast, though a rendition still shows all of the image.
+        areas = [[float(side) for side in area] for area in mask]
+        variant = f"-{zlib.crc32(repr(areas).encode()):x}" if mask else ""
+        return f"{self.folder}/{original.file_name}{variant}.jpg"
+
+    def save(self, original: Original, mask: Areas = (), picture: Picture | None = None) -> None:
+        """`picture` spares decoding again, if it shows the whole image."""
+        if picture is None or mask:
+            picture = originals.picture_of(original, side=self.side, ignore=mask, for_display=True)
+        fit = min(1, MAX_ASPECT * self.side / max(picture.pixels.shape))
+        content = ContentFile(picture.scaled(fit).to_jpeg(self.quality))
+        storages["derived"].save(self.file_name(original, mask), content)
+
+    def open(self, original: Original, mask: Areas = ()) -> IO[bytes]:
+        storage, name = storages["derived"], self.file_name(original, mask)
+        with suppress(FileNotFoundError):
+            if (file := storage.open(name)).size:
+                return file
+            file.close()  # A power cut can leave an empty file.
+        self.save(original, mask)
+        return storage.open(name)
+
+
+THUMBNAIL = Rendition(WORKING_SIDE, 82)
+RENDITIONS = {"thumbnail": THUMBNAIL, "preview": Rendition(1200, 88)}
+
+
+def remove(removed: Iterable[Original]) -> None:
+    storage, hashes = storages["derived"], defaultdict(set)
+    for original, rendition in product(removed, RENDITIONS.values()):
+        hashes[rendition.file_name(original).rpartition("/")[0]].add(original.sha256)
+    for folder, removed_hashes in hashes.items():
+        with suppress(FileNotFoundError):
+            for name in (
+                name for name in storage.listdir(folder)[1] if name[:64] in removed_hashes
+            ):
+                storage.delete(f"{folder}/{name}")

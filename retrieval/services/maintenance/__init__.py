@@ -1,0 +1,1 @@
+"""Looking after the site: status, audits, backups and clean-up."""

@@ -1,0 +1,19 @@
+"""Removing what has expired, and the files that nothing uses."""
+
+from retrieval.services.catalogue import metadata, uploads
+from retrieval.services.files import originals, renditions
+from retrieval.services.indexing import indexes
+from retrieval.services.partitioning import exports, preparations
+from retrieval.services.people import throttling
+from retrieval.services.search import searches
+
+
+def remove_unused() -> None:
+    searches.remove_old()
+    throttling.remove_old_attempts()
+    metadata.remove_old_previews()
+    renditions.remove(originals.remove_unused())
+    indexes.remove_unused()
+    preparations.remove_unused()
+    exports.remove_old()
+    uploads.remove_abandoned()

@@ -1,0 +1,1 @@
+"""Partitions of single images, surveys of collections, and their exports."""

@@ -1,0 +1,174 @@
+"""Making originals ready for partitioning, and opening what was made."""
+
+import hashlib
+import shutil
+import tarfile
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import storages
+from django.db.models import QuerySet
+from django.utils import timezone
+from filelock import FileLock
+
+from retrieval.errors import InvalidRequestError
+from retrieval.imaging import open_raster, read_band_count
+from retrieval.imaging.raster import Rendering
+from retrieval.models import Original, Preparation, Task
+from retrieval.partition import preparing
+from retrieval.partition.methods import DEFAULT_METHOD
+from retrieval.partition.plans import Click, Plan
+from retrieval.partition.results import solve
+from retrieval.partition.scene import Scene
+from retrieval.services.background import queue, tasks
+from retrieval.services.files import originals
+
+
+class Recipe(msgspec.Struct, frozen=True):
+    method: str = DEFAULT_METHOD
+    tile: int | None = None
+    rendering: Rendering = Rendering()
+    depth: str = ""
+    """The sample type that the rendering's ranges are meant for."""
+
+
+class NotPreparedError(InvalidRequestError):
+    pass
+
+
+def band_count(original: Original) -> int:
+    """How many bands there are to choose from. 0 for an ordinary picture."""
+    if original.format != "TIFF":
+        return 0
+    with originals.open_original(original) as file:
+        return read_band_count(file)
+
+
+def request(original: Original, recipe: Recipe) -> Preparation:
+    """The preparation of an original by a recipe, started if it is not ready or under way."""
+    key = hashlib.sha256(original.sha256.encode() + msgspec.json.encode(recipe)).hexdigest()[:32]
+    preparation, is_new = Preparation.objects.get_or_create(
+        key=key, defaults={"original": original, "recipe": msgspec.to_builtins(recipe)}
+    )
+    if is_new:
+        queue.wake_workers()
+    elif preparation.stop_reason:
+        retry(preparation)
+    return preparation
+
+
+def cancel(preparation: Preparation) -> None:
+    tasks.cancel(Preparation.objects.filter(pk=preparation.pk))
+    preparation.refresh_from_db()
+
+
+def retry(preparation: Preparation) -> None:
+    tasks.retry(Preparation.objects.filter(pk=preparation.pk))
+    preparation.refresh_from_db()
+
+
+def scene(preparation: Preparation) -> Scene:
+    """The prepared scene. If its files have gone, it is prepared again."""
+    folder = _folder(preparation.key)
+    if preparation.state == Task.State.READY:
+        if (folder / "scene.json").exists() or _fetched(folder):
+            return _opened(folder)
+        tasks.enqueue(Preparation.objects.filter(pk=preparation.pk, state=Task.State.READY))
+        preparation.refresh_from_db()
+    raise NotPreparedError("The image is not prepared yet. Reload the page.")
+
+
+def resolved_recipe(preparation: Preparation) -> Recipe:
+    """The recipe with the bands and stretch that were used, for other rasters to share."""
+    return msgspec.json.decode(
+        (scene(preparation).folder / "recipe.json").read_bytes(), type=Recipe
+    )
+
+
+def newest_first(waiting: QuerySet[Preparation]) -> QuerySet[Preparation]:
+    """So that someone who is waiting goes before the rest of a survey."""
+    return waiting.order_by("-pk")
+
+
+def remove_unused() -> None:
+    folders = list(settings.SCENE_DIR.glob("*"))
+    old = timezone.now() - originals.GRACE
+    unused = Preparation.objects.filter(partitions=None, created_at__lt=old)
+    for key in unused.values_list("key", flat=True):
+        storages["derived"].delete(_packed_name(_folder(key)))
+    unused.delete()
+    names = {_folder(key).name for key in Preparation.objects.values_list("key", flat=True)}
+    for folder in folders:
+        is_draft = folder.name.startswith("draft") and folder.stat().st_mtime > old.timestamp()
+        if folder.name not in names and not is_draft:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _folder(key: str) -> Path:
+    return settings.SCENE_DIR / f"{key}-{preparing.VERSION}"
+
+
+@lru_cache(maxsize=6)
+def _opened(folder: Path) -> Scene:
+    return preparing.open_scene(folder)
+
+
+def prepare(preparation: Preparation, progress: tasks.Progress) -> None:
+    recipe = msgspec.convert(preparation.recipe, Recipe)
+    settings.SCENE_DIR.mkdir(exist_ok=True)
+    with (
+        TemporaryDirectory(dir=settings.SCENE_DIR, prefix="draft") as scratch,
+        originals.open_original(preparation.original) as file,
+        open_raster(file, recipe.rendering) as raster,
+    ):
+        if recipe.depth not in ("", raster.depth):
+            raise InvalidRequestError(
+                f"Its samples are {raster.depth}, and the examples came from {recipe.depth}."
+            )
+        (draft := Path(scratch, "scene")).mkdir()
+        _warm_up(preparing.prepare(raster, draft, recipe.method, recipe.tile, progress))
+        # An ordinary 8-bit picture keeps an empty rendering, which suits any format.
+        plain = not raster.rendering.ranges and not recipe.rendering.bands
+        rendering = Rendering() if plain else raster.rendering
+        resolved = Recipe(recipe.method, recipe.tile, rendering, raster.depth)
+        (draft / "recipe.json").write_bytes(msgspec.json.encode(resolved))
+        shutil.rmtree(_folder(preparation.key), ignore_errors=True)
+        if settings.S3_BUCKET:  # The web server may not see this disk.
+            with Path(shutil.make_archive(str(draft), "tar", draft)).open("rb") as packed:
+                storages["derived"].save(_packed_name(_folder(preparation.key)), File(packed))
+        draft.rename(_folder(preparation.key))
+
+
+def _packed_name(folder: Path) -> str:
+    return f"scenes/{folder.name}.tar"
+
+
+def _fetched(folder: Path) -> bool:
+    """Bring a scene that another machine prepared, if there is one."""
+    settings.SCENE_DIR.mkdir(exist_ok=True)
+    with (
+        suppress(FileNotFoundError),
+        FileLock(settings.DATA_DIR / "scenes.lock"),
+        TemporaryDirectory(dir=settings.SCENE_DIR, prefix="draft") as scratch,
+    ):
+        if not (folder / "scene.json").exists():
+            with (
+                storages["derived"].open(_packed_name(folder)) as file,
+                tarfile.open(fileobj=file) as tar,
+            ):
+                tar.extractall(Path(scratch, "scene"), filter="data")
+            shutil.rmtree(folder, ignore_errors=True)
+            Path(scratch, "scene").rename(folder)
+        return True
+    return False
+
+
+def _warm_up(prepared: Scene) -> None:
+    """Click once, so that Numba compiles here and not during a new site's first real click."""
+    with suppress(InvalidRequestError):
+        solve(prepared, Plan(clicks=(Click(prepared.width // 2, prepared.height // 2),)))

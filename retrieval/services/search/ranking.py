@@ -1,0 +1,104 @@
+"""From a `Query` to `Ranked` images: filtering, merging collections, and grouping."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from django.db import connection
+from django.db.models import QuerySet
+
+from retrieval.index import Block
+from retrieval.methods import Query, Searcher
+from retrieval.methods.base import Ranked
+from retrieval.models import Collection, FeatureSet, Image
+from retrieval.services.catalogue.filters import Filters, column_named
+from retrieval.services.indexing import features
+from retrieval.services.search.queries import Searchers
+from retrieval.services.search.search_requests import SearchRequest
+from retrieval.texture.arrays import Integers
+
+MIN_POOLED = 300
+"""How many results each of several collections puts forward, at least."""
+MAX_CALIBRATIONS = 4
+"""How many of the largest collections' calibrations score all of those."""
+GROUPED_RESULTS = 5000
+"""Among how many of the best results groups are formed."""
+
+
+def rank(request: SearchRequest, query: Query, searchers: Searchers, count: int) -> Ranked:
+    options = request.options
+    disliked = [mark.image for mark in request.marks if not mark.liked]
+    wanted = (max(count, GROUPED_RESULTS) if options.group_by else count) + len(disliked)
+    if len(searchers) == 1:
+        [(feature_set, searcher)] = searchers.items()
+        ranked = searcher.search(_filtered(query, options.filters, feature_set), wanted)
+    else:
+        ranked = _pooled(query, options.filters, searchers, wanted)
+    ranked = ranked.subset(~np.isin(ranked.ids, disliked))
+    if options.group_by:
+        firsts = _first_of_each_group(ranked.ids.tolist(), request.collections, options.group_by)
+        ranked = ranked.subset(np.isin(ranked.ids, firsts))
+    return ranked.subset(slice(count))
+
+
+def _filtered(query: Query, filters: Filters, feature_set: FeatureSet) -> Query:
+    if not filters:
+        return query
+    collection = feature_set.collection
+    return query.only(_ids_of(filters.apply(collection.images.all(), collection)))
+
+
+def _ids_of(images: QuerySet[Image]) -> Integers:
+    """Straight from the cursor: the ORM would take longer over them than the search does."""
+    if images.query.is_empty():
+        return np.empty(0, np.int64)
+    with connection.cursor() as cursor:
+        cursor.execute(*images.order_by().values_list("pk").query.sql_with_params())
+        return np.fromiter(chain.from_iterable(cursor.cursor), np.int64)
+
+
+def _pooled(query: Query, filters: Filters, searchers: Searchers, count: int) -> Ranked:
+    """Scores under different calibrations cannot be compared. So the best images of all the
+    collections are pooled, and scored again together."""
+    share = max(MIN_POOLED, count // len(searchers))
+    found, blocks = [], []
+    for feature_set, searcher in searchers.items():
+        found.append(ranked := searcher.search(_filtered(query, filters, feature_set), share))
+        boxes = dict(zip(ranked.ids.tolist(), ranked.boxes.tolist(), strict=True))
+        blocks.append(features.of_matches(feature_set, boxes))
+    pool = Block.joined(blocks)
+    if not len(pool):
+        return found[0]
+    _, one_of_each_original = np.unique(pool.groups, return_index=True)
+    pool = pool[one_of_each_original]
+    fused = _fused(query, pool[np.argsort(pool.ids)], list(searchers.values()))
+    unmatched = all(one.unmatched for one in found if len(one.ids))
+    return fused.subset(slice(count))._replace(unmatched=unmatched)
+
+
+def _fused(query: Query, pool: Block, searchers: Sequence[Searcher]) -> Ranked:
+    """Rows that are sorted by id, ranked by their mean score under the largest collections'
+    calibrations. A collection's weight is the square root of its size."""
+    filled = [searcher for searcher in searchers if len(searcher.index)]
+    largest = sorted(filled, key=lambda searcher: -len(searcher.index))[:MAX_CALIBRATIONS]
+    weights = [len(searcher.index) ** 0.5 for searcher in largest]
+    scores = np.zeros(len(pool), np.float32)
+    for searcher, weight in zip(largest, weights, strict=True):
+        ranked = searcher.search_among(query, pool)
+        scores[np.searchsorted(pool.ids, ranked.ids)] += weight / sum(weights) * ranked.scores
+    order = np.argsort(-scores, kind="stable")
+    return Ranked(pool.ids, scores, pool.places["box"]).subset(order)
+
+
+def _first_of_each_group(
+    ids: list[int], collections: Sequence[Collection], field: str
+) -> list[int]:
+    """The first image with each value of a field, and all that have none."""
+    values: dict[int, object] = {}
+    for column in filter(None, (column_named(collection, field) for collection in collections)):
+        for start in range(0, len(ids), GROUPED_RESULTS):
+            batch = Image.objects.filter(pk__in=ids[start : start + GROUPED_RESULTS])
+            rows = batch.filter(metadata__has_key=column.key).values_list("pk", "metadata")
+            values |= {pk: metadata[column.key] for pk, metadata in rows}
+    firsts = {values[pk]: pk for pk in reversed(ids) if pk in values}
+    return [*firsts.values(), *(pk for pk in ids if pk not in values)]

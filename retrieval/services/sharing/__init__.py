@@ -1,0 +1,1 @@
+"""Pages that show a search or a partition to others."""

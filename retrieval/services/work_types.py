@@ -1,0 +1,49 @@
+"""Every kind of background work. A new one is a function of a `Task` row, and a line in `TASKS`."""
+
+import time
+from typing import Any
+
+from retrieval.models import (
+    DuplicateScan,
+    Evaluation,
+    Export,
+    FeatureSet,
+    LinkedFolder,
+    Measurement,
+    Preparation,
+)
+from retrieval.services.background.tasks import TaskType
+from retrieval.services.catalogue import duplicates, links
+from retrieval.services.indexing import index_updates, work
+from retrieval.services.partitioning import exports, preparations, surveys
+from retrieval.services.search import evaluations
+
+INDEXING = work.work_types(FeatureSet.objects.all())
+TASKS: list[TaskType[Any]] = [
+    TaskType("Exports", Export, exports.write),
+    TaskType("Survey images to measure", Measurement, surveys.measure, surveys.measurable),
+    TaskType("Rasters to prepare", Preparation, preparations.prepare, preparations.newest_first),
+    TaskType("Linked folders to scan", LinkedFolder, links.scan),
+    TaskType("Duplicate scans", DuplicateScan, duplicates.find),
+    TaskType("Comparisons of methods", Evaluation, evaluations.measure_next_method),
+]
+
+_last_run = dict.fromkeys(TASKS, 0.0)
+
+
+def run_next_indexing() -> bool:
+    return any(work_type.run_next() for work_type in INDEXING)
+
+
+def run_next_task() -> bool:
+    """The kinds take turns, so that a long survey holds up no export or scan."""
+    for task_type in sorted(TASKS, key=_last_run.__getitem__):
+        if task_type.run_next():
+            _last_run[task_type] = time.monotonic()
+            return True
+    return False
+
+
+def enqueue_recurring() -> None:
+    links.enqueue_overdue()
+    index_updates.retry_failed()

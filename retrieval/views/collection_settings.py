@@ -1,0 +1,70 @@
+"""A manager's settings for a collection."""
+
+from django.conf import settings as django_settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from retrieval import access
+from retrieval.models import Collection, Role
+from retrieval.services.catalogue import collections
+from retrieval.services.people import accounts
+from retrieval.views.base import Request, cleaned
+from retrieval.views.forms import SettingsForm
+from retrieval.views.people_forms import GrantForm
+
+
+def settings(request: Request, pk: int) -> HttpResponse:
+    form = SettingsForm(request.POST or None, instance=managed(request, pk))
+    if form.is_valid():
+        collections.save(form.instance)
+        messages.success(request, "The settings have been saved.")
+        return redirect("collection-settings", pk)
+    collection = managed(request, pk)
+    context = {
+        "collection": collection,
+        "form": form,
+        "grants": collection.grants.select_related("user", "team"),
+        "link_roots": django_settings.LINK_ROOTS,
+        "grant_form": GrantForm(),
+    }
+    return render(request, "collections/settings.html", context)
+
+
+@require_POST
+def set_method(request: Request, pk: int) -> HttpResponse:
+    collection = managed(request, pk)
+    collections.set_method(collection, request.POST.get("method", ""))
+    messages.success(request, f"{collection.get_method_display()} is now the main method.")
+    return redirect(collection)
+
+
+@require_POST
+def delete(request: Request, pk: int) -> HttpResponse:
+    collection = managed(request, pk)
+    messages.success(request, f"“{collection}” was deleted.")
+    collections.delete(collection)
+    return redirect("home")
+
+
+@require_POST
+def grant(request: Request, pk: int) -> HttpResponse:
+    accounts.grant(managed(request, pk), **cleaned(GrantForm(request.POST)))
+    return _back(request, pk)
+
+
+@require_POST
+def revoke(request: Request, pk: int, grant_pk: int) -> HttpResponse:
+    get_object_or_404(managed(request, pk).grants.all(), pk=grant_pk).delete()
+    return _back(request, pk)
+
+
+def managed(request: Request, pk: int) -> Collection:
+    return get_object_or_404(access.collections(request.user, Role.MANAGER), pk=pk)
+
+
+def _back(request: Request, pk: int) -> HttpResponse:
+    """To the settings, unless the person has just given up their own role."""
+    still = access.collections(request.user, Role.MANAGER).filter(pk=pk).exists()
+    return redirect("collection-settings", pk) if still else redirect("home")
