@@ -15,6 +15,7 @@ deep heic: .venv/app
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint templates --lint --check
 	TEXSITE_DATA_DIR=.mypy_cache/data $(BIN)/mypy
 	$(BIN)/lint-imports
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -11,6 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
 from retrieval.models import Image, Share
@@ -69,10 +71,10 @@ def page(request: HttpRequest, share: Share) -> HttpResponse:
         "comments": comments[None],
     }
     if share.partition:
-        try:
+        with suppress(preparations.NotPreparedError):
             context["map"] = _map(share)
-        except preparations.NotPreparedError:
-            context["preparing"] = True
+    if "HX-Request" in request.headers and "map" in context:  # The page was waiting for it.
+        return HttpResponseClientRefresh()
     return render(request, "shares/page.html", context)
 
 

@@ -52,10 +52,15 @@ class Command(TexsiteCommand):
 
 
 def _stop_with_input() -> None:
+    from celery.worker import state
+
     while os.read(sys.stdin.fileno(), 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)
-    # Celery can hang in its shutdown if a pool process was killed, and no one is left to stop it.
-    time.sleep(_SHUTDOWN_SECONDS)
+    deadline = time.monotonic() + _SHUTDOWN_SECONDS
+    while state.reserved_requests and time.monotonic() < deadline:
+        time.sleep(0.05)
+    # With no task left, Celery's own shutdown is six seconds of polling, or a hang if a pool
+    # process was killed. Its messages are only hints, so it has nothing to save.
     if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
         os.killpg(0, signal.SIGKILL)
