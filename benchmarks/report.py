@@ -3,6 +3,7 @@
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -39,7 +40,8 @@ def race(runners: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[s
 
 
 def table(title: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    """Each row is printed as soon as it has been measured."""
     print(f"\n### {title}\n")
-    for row in [header, ["---"] * len(header), *rows]:
+    for row in chain([header, ["---"] * len(header)], rows):
         cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)

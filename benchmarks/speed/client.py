@@ -63,7 +63,10 @@ def served(site: Site, *clients: Client) -> Iterator[int]:
 
 
 def wait_for(condition: Callable[[], object], pause: float = 0.05) -> None:
+    deadline = time.monotonic() + 1800
     while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{condition} never held")
         time.sleep(pause)
 
 

@@ -30,7 +30,7 @@ def share(text: str) -> float:
 
 
 class Command(TexsiteCommand):
-    help = "Rank collections by their likeness to each image."
+    help = "Rank collections by their similarity to each image."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("images", nargs="+", metavar="IMAGE")
