@@ -32,7 +32,7 @@ if IS_HTTPS:  # TLS ends at a proxy, which `serve` then believes about the schem
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_REDIRECT_EXEMPT = ["^health/$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    # Both would bind other sites below the same name, which is for its owner to do at the proxy.
+    # HSTS for subdomains and preloading affect other sites, so they are left to the proxy's owner.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 LEASE_SECONDS: float = max(env.float("TEXSITE_LEASE_SECONDS", 30), 1)
 WORKERS: int = env.int("TEXSITE_WORKERS", min(os.cpu_count() or 1, 8))

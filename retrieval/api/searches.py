@@ -23,7 +23,6 @@ from retrieval.api.serializers import (
     box_field,
     filters_in,
 )
-from retrieval.imaging.files import Entry
 from retrieval.methods import METHODS
 from retrieval.models import Collection, Search
 from retrieval.services.files import downloads
@@ -34,7 +33,7 @@ from retrieval.services.search.search_requests import (
     MAX_MARKS,
     Options,
     SearchRequest,
-    check_example_count,
+    uploaded_examples,
 )
 from retrieval.views.base import download
 
@@ -158,9 +157,8 @@ class SearchList(SearchView):
         """Search with uploaded `files`, stored `images`, or both."""
         data = self.body(NewSearchSerializer)
         collections = self.collections(data["collections"])
-        check_example_count(len(data["files"]) + len(data["images"]))
         stored = [get_object_or_404(access.images(self.user), pk=pk) for pk in data["images"]]
-        uploaded = [examples.of_upload(Entry(file.name, file.open)) for file in data["files"]]
+        uploaded = uploaded_examples(data["files"])
         asked = SearchRequest(collections, [*uploaded, *map(examples.of_image, stored)])
         return self.show(SearchSerializer, searches.run(self.user, _changed(asked, data)), 201)
 

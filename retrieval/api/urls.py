@@ -65,7 +65,7 @@ ROUTES: dict[str, tuple[str, type[View]]] = {
     "comments": ("shares/<int:pk>/comments/", shares.CommentList),
     "comment": ("comments/<int:pk>/", shares.CommentDetail),
     "tasks": ("tasks/", tasks.TaskList),
-    "task": ("tasks/<type_name>/<pk>/", tasks.TaskDetail),
+    "task": ("tasks/<str:type_name>/<str:pk>/", tasks.TaskDetail),
 }
 
 

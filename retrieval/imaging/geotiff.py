@@ -124,7 +124,8 @@ class GeoTiff(Raster):
         valid = np.ones(samples.shape[1:], np.bool_)
         flags = dataset.mask_flag_enums[bands[0] - 1]
         if MaskFlags.nodata in flags and self.depth == "uint8":
-            valid = (samples != dataset.nodata).any(axis=0)  # Pure red is no hole in the data.
+            # With a no-data value of 0, pure red has two bands at 0, and is still data.
+            valid = (samples != dataset.nodata).any(axis=0)
         elif MaskFlags.nodata in flags:
             valid = (samples != samples.dtype.type(dataset.nodata)).all(axis=0)
         elif MaskFlags.all_valid not in flags:

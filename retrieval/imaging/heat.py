@@ -8,6 +8,7 @@ import numpy as np
 from retrieval.imaging.picture import Box
 
 SIDE = 400
+_SIZE_TOLERANCE = 0.2
 SCORE_RANGE_LIMITS = 0.08, 0.22
 """The colours span from the median score to the best, within these limits. Chosen by eye."""
 
@@ -20,7 +21,7 @@ def heat_map(image: Box, boxes: Sequence[Sequence[int]], scores: Sequence[float]
         top, best = max(zip(scores, boxes, strict=True))
         fall = np.clip(top - np.median(scores), *SCORE_RANGE_LIMITS)
         for box, score in zip(boxes, scores, strict=True):
-            if abs(box[2] / best[2] - 1) < 0.2:
+            if abs(box[2] / best[2] - 1) < _SIZE_TOLERANCE:
                 part = heat[Box(*(round(scale * n + 0.01) for n in box)).slices]
                 np.maximum(part, 1 - (top - score) / fall, out=part)
         heat = cv2.GaussianBlur(heat, (0, 0), scale * best[2] / 6)

@@ -17,7 +17,11 @@ MAX_SIDE_WITHOUT_WINDOWS = 512
 MAX_WINDOWS_PER_SCALE = 512
 _MIN_QUERY_SIDE = 60
 _STEP = 32
+_MAX_UNCOVERED = 0.25
+"""Of a window's side. A smaller remainder is left as gaps, and gets no window of its own."""
 _MIN_VALID_SHARE = 0.6
+_MAX_ENLARGEMENT = 1.07
+_MAX_STRETCH, _MAX_STRETCHED_SIDE = 4, 512
 _ZOOMS = (0.5, 0.75, 1.41)  # chosen with benchmarks.phone
 
 
@@ -56,9 +60,11 @@ def reductions(picture: Picture, *, stretched: bool = False) -> list[float]:
     With `stretched` there are also rough ones: enlarged, or of very few pixels.
     """
     shorter, available = min(picture.source[2:]), min(picture.pixels.shape[:2])
-    min_side, max_side, first = float(_MIN_QUERY_SIDE), 1.07 * available, 0
+    min_side, max_side, first = float(_MIN_QUERY_SIDE), _MAX_ENLARGEMENT * available, 0
     if stretched:
-        min_side, max_side, first = min_side / 2, max(max_side, min(4 * available, 512)), -4
+        min_side /= 2
+        max_side = max(max_side, min(_MAX_STRETCH * available, _MAX_STRETCHED_SIDE))
+        first = -2 * round(math.log2(_MAX_STRETCH))
     steps = (2 ** (half_octaves / 2) for half_octaves in range(first, 40))
     return [step for step in steps if min_side <= shorter / step <= max_side]
 
@@ -87,7 +93,7 @@ def _centre(picture: Picture, longest: int) -> Picture:
 
 
 def _count(length: float) -> int:
-    return max(1, math.ceil(length / SIDE - 0.25))
+    return max(1, math.ceil(length / SIDE - _MAX_UNCOVERED))
 
 
 def _starts(length: int) -> list[int]:

@@ -10,6 +10,10 @@ from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
 from retrieval.errors import TexsiteError
+from retrieval.models import Collection
+from retrieval.services.background import queue
+from retrieval.services.indexing import feature_sets
+from retrieval.services.indexing.local_workers import WorkerPool
 
 
 class TexsiteCommand(BaseCommand):
@@ -65,3 +69,15 @@ def progress_bar(label: str, unit: str = " images") -> Iterator[Callable[[int, i
             bar.update(done - getattr(bar, "n", 0))
 
         yield show
+
+
+@contextmanager
+def indexing(collection: Collection, method: str | None, *, all_methods: bool) -> Iterator[None]:
+    """Index in the command's own processes while the body runs, and then until all is done."""
+    with queue.muted():
+        wanted = feature_sets.ensure(collection, method)
+        sets = collection.feature_sets.all()
+        with WorkerPool(sets if all_methods else sets.filter(pk=wanted.pk)) as pool:
+            yield
+            with progress_bar("Indexing") as show:
+                pool.wait_for(wanted, show)

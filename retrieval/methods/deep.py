@@ -64,7 +64,7 @@ class Joined(Calibrated):
 
     def weights(self, calibration: Calibration, colour: float, local: bool) -> Floats:
         coloured, plain = np.eye(4, dtype=np.float32)[:2]
-        # The model always sees colour, so it fades out with it.
+        # The model's features always include colour, so its weight falls with the colour weight.
         shares = colour * (coloured if local else calibration["shares"]) + (1 - colour) * plain
         return np.repeat(shares, _WIDTHS)
 

@@ -26,6 +26,7 @@ BANDS = 20
 COMPONENTS = 48
 COLOUR_EMPHASIS = 3
 SHAPE_WEIGHT = 0.01
+_MIN_DEVIATION, _LOG_OFFSET = 0.002, 0.03
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Normalised(Space):
         logs = np.concatenate(_logs(sample.features)).astype(np.float64)
         emphasis = np.ones((3, 2 * BANDS))
         emphasis[:, -2:] = COLOUR_EMPHASIS  # The low-pass energies are the tile's mean colour.
-        scale = emphasis.ravel() / (logs.std(axis=0) + 0.002)
+        scale = emphasis.ravel() / (logs.std(axis=0) + _MIN_DEVIATION)
         variances, axes = np.linalg.eigh(np.cov(logs * scale, rowvar=False))
         whitening = axes[:, -COMPONENTS:] / np.sqrt(variances[-COMPONENTS:] + 1)
         return {"mean": logs.mean(axis=0), "projection": scale[:, None] * whitening}
@@ -99,7 +100,8 @@ class DtcwtShape(Method):
     rankings = (
         TileMatching("tiles", "Matched tiles", Normalised("normalised"), SHAPE_WEIGHT),
         Summed("summed", "Summed tiles", Normalised("normalised"), SHAPE_WEIGHT),
-        # The paper gives shape no weight. Beside Eq. 1's sum of nine distances it counts a ninth.
+        # The paper states no weight for shape. Eq. 1 sums nine tile distances where we average
+        # them, so 1/9 keeps shape level with one tile.
         TileMatching("paper-tiles", "Matched tiles, as published", Lightness("paper"), 1 / 9),
         Summed("paper-summed", "Summed tiles, as published", Lightness("paper"), 1 / 9),
     )
@@ -134,7 +136,7 @@ def _tile_features(features: Floats) -> Floats:
 
 
 def _logs(features: Floats) -> Floats:
-    return np.log(_tile_features(features) + 0.03)
+    return np.log(_tile_features(features) + _LOG_OFFSET)
 
 
 def _vectors(features: Floats, per_tile: Floats) -> Floats:

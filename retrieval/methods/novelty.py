@@ -10,6 +10,7 @@ import numpy as np
 
 from retrieval.index import Block
 from retrieval.texture.arrays import Floats
+from retrieval.texture.whitening import SAME_VECTOR_COSINE
 
 MIN_IMAGES = 20
 # Chosen with benchmarks.steps.
@@ -17,6 +18,7 @@ _NEAREST = 3
 _BEST_PERCENTILE, _MEAN_PERCENTILE = 25, 3
 # Chosen with benchmarks.phone.
 _POOR_MATCH_FLOOR = 0.7
+_MAX_PAIRS, _PROBE_LIMITS = 20_000_000, (40, 1000)
 _CHUNK = 10_000
 
 
@@ -58,7 +60,7 @@ def neighbour_statistics(collection: Block, weights: Floats) -> NeighbourStatist
 def _nearest_cosines(collection: Block, weights: Floats) -> Floats:
     """For some of the rows, the cosines of the nearest others that are not their duplicates."""
     # A larger collection is probed less, which bounds the work.
-    count = min(len(collection), int(np.clip(20_000_000 / len(collection), 40, 1000)))
+    count = min(len(collection), int(np.clip(_MAX_PAIRS / len(collection), *_PROBE_LIMITS)))
     probes = collection[np.linspace(0, len(collection) - 1, count).astype(int)].vectors
     probes = probes * weights / (np.square(probes) @ weights)[:, None]
     if quantised := collection.quantised:  # Only about 32 rows near each probe are read exactly.
@@ -68,6 +70,6 @@ def _nearest_cosines(collection: Block, weights: Floats) -> Floats:
     nearest = np.full((count, _NEAREST), -1, np.float32)
     for start in range(0, len(collection), _CHUNK):
         cosines = probes @ collection.vectors[start : start + _CHUNK].T
-        cosines[cosines > 0.9999] = -1
+        cosines[cosines > SAME_VECTOR_COSINE] = -1
         nearest = np.partition(np.hstack([nearest, cosines]), -_NEAREST)[:, -_NEAREST:]
     return nearest

@@ -12,6 +12,8 @@ from retrieval.methods.base import Calibration, Method, Ranked, Ranking, Sample
 from retrieval.methods.query import Query
 from retrieval.texture.arrays import Floats
 
+_SAMPLED_WINDOWS = 10_000
+
 
 @dataclass(frozen=True)
 class Searcher:
@@ -62,7 +64,7 @@ class Searcher:
     def windowed_side(self) -> float:
         """How large the images that have windows typically are, in pixels a side. 0 if none has."""
         rows = max(self.windows.base, self.windows.tail, key=len)
-        ids, boxes = rows.ids[:10_000], rows.places["box"][:10_000]
+        ids, boxes = rows.ids[:_SAMPLED_WINDOWS], rows.places["box"][:_SAMPLED_WINDOWS]
         far = boxes[
             np.flatnonzero(np.diff(ids, append=-1))
         ]  # Each image's last window is at its far corner.

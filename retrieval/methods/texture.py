@@ -88,7 +88,7 @@ class ColourWeighted(Graph):
 
     def embedded(self, query: Query, calibration: Calibration) -> Query:
         embedded, augment = super().embedded(query, calibration), query.augment
-        if query.spans is not None:  # An enlarged query is blurred, as a poor picture is.
+        if query.spans is not None:  # Enlarging blurs a query, so restored versions are tried too.
             restored = self.space.restore(query.features, calibration)
             both = np.vstack([embedded.features, restored])
             return replace(embedded, features=both, spans=np.tile(query.spans, 2))
@@ -152,6 +152,6 @@ def _pooled(pixels: Bytes, picture: Picture) -> Pooled:
     """The pooled maps of a picture's pixels, at a size that is a multiple of `STEP`."""
     weights = picture.weights(len(pixels) // CELL, pixels.shape[1] // CELL)
     if weights is not None:
-        # The step from real pixels to filled ones is no texture, so its cells hardly count.
+        # Cells on the edge of a masked area see a false edge, so they get almost no weight.
         weights = cv2.erode(weights, np.ones((3, 3), np.uint8)) + weights / 1000
     return TextureMaps.of(pixels).pool(weights)

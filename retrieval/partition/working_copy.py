@@ -58,7 +58,7 @@ def write(raster: Raster, folder: Path, progress: Callable[[float], object]) -> 
                     _halved(finer.read(Box(*(2 * n for n in box)))) if finer else raster.read(box)
                 )
                 target.write(np.array(cv2.split(layers)), window=Window(*box))
-                # Each level is a quarter of the last, so it is three quarters of what is left.
+                # Levels shrink fourfold, so level n starts with 4^-n of the work left.
                 left = 4**-level * (1 - 0.75 * (box.y + box.height) / height)
                 progress(1 - left)
 

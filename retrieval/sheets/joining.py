@@ -133,8 +133,7 @@ def _match(
             unmatched.append(Unmatched(n, name, many if paths else "No image has this name."))
             continue
         first = found.setdefault(paths[0], n)
-        ours, theirs = ([*table[m][:key], *table[m][key + 1 :]] for m in (n, first))
-        if ours != theirs:
+        if _without(table[n], key) != _without(table[first], key):
             contested[paths[0]] = first
             unmatched.append(
                 Unmatched(
@@ -142,6 +141,10 @@ def _match(
                 )
             )
     return {path: n for path, n in found.items() if path not in contested}, unmatched
+
+
+def _without(row: list[Cell], at: int) -> list[Cell]:
+    return row[:at] + row[at + 1 :]
 
 
 def _has_comma(columns: Iterable[Mapping[int, Cell]]) -> bool:

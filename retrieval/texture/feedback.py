@@ -4,6 +4,7 @@ import numpy as np
 
 from retrieval.texture.arrays import Floats
 from retrieval.texture.diffusion import diffusion_similarity
+from retrieval.texture.whitening import SAME_VECTOR_COSINE
 
 # Chosen with benchmarks.feedback.
 ALPHA = 0.9
@@ -20,7 +21,7 @@ def relevance(liked: Floats, disliked: Floats, candidates: Floats) -> Floats:
     """
     marked = np.vstack([liked, disliked])
     # A marked result is also a candidate, and must be one node of the graph, not two.
-    is_same = candidates @ marked.T > 0.9999
+    is_same = candidates @ marked.T > SAME_VECTOR_COSINE
     is_unmarked = ~is_same.any(axis=1)
     nodes = np.vstack([marked, candidates[is_unmarked]])
     kernel = GRAPH_SHARE * diffusion_similarity(nodes, len(marked), ALPHA)

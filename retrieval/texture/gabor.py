@@ -17,6 +17,8 @@ _HALF_PEAK = np.sqrt(2 * np.log(2))
 # A filter's deviations along and across its wave, as shares of its frequency.
 RADIAL_SPREAD = 1 / (3 * _HALF_PEAK)
 ANGULAR_SPREAD = np.tan(np.pi / (2 * ORIENTATIONS)) * np.sqrt(8 / 9) / _HALF_PEAK
+_WINDOW_DEVIATIONS = 5.5
+"""A band's window of the spectrum is this wide."""
 
 
 def gabor_features(image: Floats, direction: int = 0) -> Floats:
@@ -42,7 +44,7 @@ def _filters(size: int, frequency: float, direction: int) -> tuple[Integers, Flo
     Moving a band to the origin leaves its magnitude as it was, so each needs only an inverse
     transform as small as its own window.
     """
-    side = 8 * max(2, int(np.ceil(5.5 * RADIAL_SPREAD * frequency * size / 8)))
+    side = 8 * max(2, int(np.ceil(_WINDOW_DEVIATIONS * RADIAL_SPREAD * frequency * size / 8)))
     waves = np.radians(direction + 90 + np.arange(ORIENTATIONS) * 180 / ORIENTATIONS)
     right, down = np.cos(waves)[:, None, None], -np.sin(waves)[:, None, None]
     window = np.arange(side) - side // 2

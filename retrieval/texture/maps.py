@@ -23,6 +23,9 @@ STEP = 32
 """An image's sides must be multiples of this."""
 TONE_FEATURES, COLOUR_FEATURES = 128, 48
 _FINE_OCTAVES = 4
+# Chosen on the labelled sets, with benchmarks.steps.
+_CLUMPING_SIGMAS = (0.8, 1.8, 4)
+_PATTERN_RADII, _PATTERN_SURROUNDS = (1.0, 2.5, 2.2, 2.0), (49, 49, 25, 13)
 
 
 class Pooled(NamedTuple):
@@ -123,7 +126,7 @@ def _traits(local: Floats, grey: Floats) -> Floats:
 def _clumping(local: Floats) -> Floats:
     maps = local[:, :3].reshape(-1, *local.shape[2:])
     levels = [np.ascontiguousarray(maps.transpose(1, 2, 0))]
-    levels += [cv2.GaussianBlur(levels[0], (0, 0), sigma) for sigma in (0.8, 1.8, 4)]
+    levels += [cv2.GaussianBlur(levels[0], (0, 0), sigma) for sigma in _CLUMPING_SIGMAS]
     return np.square(np.diff(levels, axis=0)).transpose(0, 3, 1, 2).copy()
 
 
@@ -131,8 +134,8 @@ def _patterns(grey: Floats) -> list[Bytes]:
     smooth = cv2.GaussianBlur(grey, (5, 5), 0.8)
     half = _halved(smooth)
     quarter = _halved(cv2.GaussianBlur(half, (5, 5), 0.8))
-    scales = ((grey, 1.0, 49), (smooth, 2.5, 49), (half, 2.2, 25), (quarter, 2.0, 13))
-    return [pattern_codes(*scale) for scale in scales]
+    images = grey, smooth, half, quarter
+    return list(map(pattern_codes, images, _PATTERN_RADII, _PATTERN_SURROUNDS))
 
 
 def _colour(lab: Floats, traits: Floats) -> Floats:

@@ -8,6 +8,11 @@ from retrieval.texture import steerable
 from retrieval.texture.arrays import Floats
 from retrieval.texture.maps import Pooled
 
+# Added before a ratio, root or logarithm, so that flat areas give steady values and not noise. They
+# define the stored features, and were chosen on the labelled sets with benchmarks.steps.
+_MAGNITUDE_FLOOR, _HARMONIC_FLOOR, _COLOUR_FLOOR = 0.05, 0.01, 0.15
+_MOMENT_GAIN = 10
+
 
 class Statistics(NamedTuple):
     """The first three parts do not change with colour or lighting."""
@@ -21,7 +26,9 @@ class Statistics(NamedTuple):
 
 
 def statistics(pooled: Pooled) -> Statistics:
-    strengths = pooled.octaves[:, steerable.MAGNITUDES].mean(axis=1, keepdims=True) + 0.05
+    strengths = (
+        pooled.octaves[:, steerable.MAGNITUDES].mean(axis=1, keepdims=True) + _MAGNITUDE_FLOOR
+    )
     roots = np.sqrt(np.abs(pooled.colour))
     return Statistics(
         bands=_joined(_bands(pooled.octaves, strengths), _clumping(pooled.clumping, strengths)),
@@ -40,11 +47,13 @@ def grain_direction(pooled: Pooled) -> float:
 
 
 def _bands(octaves: Floats, strengths: Floats) -> Floats:
-    profile = (octaves[:, steerable.MAGNITUDES] + 0.05) / strengths
+    profile = (octaves[:, steerable.MAGNITUDES] + _MAGNITUDE_FLOOR) / strengths
     harmonics = profile @ steerable.HARMONICS.T
     sizes = np.abs(harmonics)
     # Whether neighbouring octaves run the same way.
-    agreement = (harmonics[1:] * harmonics[:-1].conj()).real / (sizes[1:] * sizes[:-1] + 0.01)
+    agreement = (harmonics[1:] * harmonics[:-1].conj()).real / (
+        sizes[1:] * sizes[:-1] + _HARMONIC_FLOOR
+    )
     moments = [
         octaves[:, steerable.SHAPES],
         octaves[:, [steerable.CROSSING]],
@@ -58,9 +67,9 @@ def _bands(octaves: Floats, strengths: Floats) -> Floats:
     return _joined(
         logs - logs.mean(),
         np.sort(np.log(profile)),
-        np.sqrt(sizes + 0.01),
+        np.sqrt(sizes + _HARMONIC_FLOOR),
         agreement[:, :2],
-        np.arcsinh(10 * np.hstack(moments)),
+        np.arcsinh(_MOMENT_GAIN * np.hstack(moments)),
     )
 
 
@@ -77,7 +86,7 @@ def _cells(means: Floats, products: Floats) -> Floats:
 
 
 def _colour_bands(products: Floats) -> Floats:
-    spreads = np.sqrt(products.diagonal(axis1=1, axis2=2)) + 0.15
+    spreads = np.sqrt(products.diagonal(axis1=1, axis2=2)) + _COLOUR_FLOOR
     first, second = np.triu_indices(3, 1)
     correlations = products[:, first, second] / (spreads[:, first] * spreads[:, second])
     return _joined(np.log(spreads[:, 1:]), correlations)

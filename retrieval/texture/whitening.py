@@ -10,6 +10,8 @@ import numpy as np
 
 from retrieval.texture.arrays import Floats, Mask
 
+SAME_VECTOR_COSINE = 0.9999
+"""Above this, two unit vectors differ only by rounding."""
 # Chosen on the labelled sets, with benchmarks.steps.
 COMPONENTS = 96
 NEIGHBOURS = 5

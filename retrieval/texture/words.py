@@ -7,6 +7,12 @@ from retrieval.texture.measures import Measures
 
 _AXIS_TOLERANCE = 10
 """Degrees."""
+_REGULARITY_BOUNDS = (0.25, 0.5, 0.75)
+"""From Table III of Hejazi and Ho, with its overlapping ranges split in the middle."""
+# Where one word gives way to the next. They affect only the wording.
+_DIRECTIONALITY_BOUNDS = (0.3, 0.7, 0.95)
+_COARSENESS_BOUNDS = (0.055, 0.11)
+_COLOUR_BOUNDS = (4, 10, 25)
 
 
 class Reading(NamedTuple):
@@ -21,23 +27,22 @@ def in_words(measures: Measures) -> list[Reading]:
     angle = measures.orientation
     slope = _slope(angle) if measures.directionality else "Hardly any"
     directions = ("No clear direction", "Several directions", "A few directions", "One direction")
-    # The words of the paper's Table III, whose overlapping ranges are split in the middle.
     regularities = ("Irregular", "Slightly regular", "Near regular", "Regular")
     return [
         Reading("Grain direction", slope, f"{angle:.0f}°"),
         Reading(
             "Directionality",
-            directions[bisect((0.3, 0.7, 0.95), measures.directionality)],
+            directions[bisect(_DIRECTIONALITY_BOUNDS, measures.directionality)],
             f"{measures.directionality:.2f}",
         ),
         Reading(
             "Regularity",
-            regularities[bisect((0.25, 0.5, 0.75), measures.regularity)],
+            regularities[bisect(_REGULARITY_BOUNDS, measures.regularity)],
             f"{measures.regularity:.2f}",
         ),
         Reading(
             "Coarseness",
-            ("Fine", "Medium", "Coarse")[bisect((0.055, 0.11), measures.coarseness)],
+            ("Fine", "Medium", "Coarse")[bisect(_COARSENESS_BOUNDS, measures.coarseness)],
             f"about {1 / measures.coarseness:.0f} across",
         ),
     ]
@@ -46,7 +51,7 @@ def in_words(measures: Measures) -> list[Reading]:
 def colour_difference(distance: float) -> str:
     """Words for a CIE76 difference."""
     words = ("Nearly the same", "Close", "Different", "Very different")
-    return words[bisect((4, 10, 25), distance)]
+    return words[bisect(_COLOUR_BOUNDS, distance)]
 
 
 def _slope(angle: float) -> str:

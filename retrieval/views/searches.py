@@ -11,11 +11,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from retrieval import access
-from retrieval.imaging.files import Entry
 from retrieval.methods import METHODS, get_method
-from retrieval.models import Collection, Example, Search
+from retrieval.models import Collection, Search
 from retrieval.services.search import examples, results, searches
-from retrieval.services.search.search_requests import SearchRequest, check_example_count
+from retrieval.services.search.search_requests import SearchRequest, uploaded_examples
 from retrieval.views.base import (
     PAGE_SIZE,
     Request,
@@ -34,7 +33,9 @@ def by_file(request: Request, pk: int) -> HttpResponse:
     collection = get_object_or_404(access.collections(request.user), pk=pk)
     options = SearchForm(request.POST).options()
     asked = SearchRequest(
-        _collections(request) or [collection], _uploaded(request, "query"), options
+        _collections(request) or [collection],
+        uploaded_examples(request.FILES.getlist("query")),
+        options,
     )
     return redirect(searches.run(request.user, asked))
 
@@ -42,7 +43,7 @@ def by_file(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def by_image(request: Request, pk: int) -> HttpResponse:
     image, form = visible_image(request, pk), SearchForm(request.POST)
-    # A form that holds another search also holds that search's crop.
+    # A result's “Find similar” posts the search page's form, whose crop is of the earlier query.
     crop = None if "changed" in request.POST else cleaned(form)["crop"]
     collections = _collections(request) or [image.collection]
     asked = SearchRequest(collections, [examples.of_image(image, crop)], form.options())
@@ -120,7 +121,9 @@ def _changed(request: Request, earlier: Search) -> SearchRequest:
     form = SearchForm(request.POST)
     options, collections = form.options(), _collections(request)
     if "query" in request.FILES:
-        return SearchRequest(collections, _uploaded(request, "query"), options)
+        return SearchRequest(
+            collections, uploaded_examples(request.FILES.getlist("query")), options
+        )
     asked = SearchRequest(collections, list(earlier.examples.all()), options)
     asked = asked.with_crop(cleaned(form)["crop"])
     asked = asked.with_marks(
@@ -128,13 +131,7 @@ def _changed(request: Request, earlier: Search) -> SearchRequest:
     )
     dropped = whole_numbers(request, "drop")
     kept = [one for number, one in enumerate(asked.examples) if number not in dropped]
-    return replace(asked, examples=kept + _uploaded(request, "more"))
-
-
-def _uploaded(request: Request, field: str) -> list[Example]:
-    if files := request.FILES.getlist(field):
-        check_example_count(len(files))  # before any is stored
-    return [examples.of_upload(Entry(str(file.name), file.open)) for file in files]
+    return replace(asked, examples=kept + uploaded_examples(request.FILES.getlist("more")))
 
 
 def _collections(request: Request) -> list[Collection]:
@@ -160,5 +157,5 @@ def _page(request: Request, search: Search, start: int) -> dict[str, Any]:
 
 def _status(search: Search, other: Search | None) -> dict[str, Any]:
     method = search.options["method"]
-    progress = search.missed_count and searches.progress(search.collections.all(), method)
+    progress = searches.progress(search.collections.all(), method) if search.missed_count else None
     return {"search": search, "other": other, "progress": progress}

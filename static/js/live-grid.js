@@ -1,23 +1,23 @@
 // Shows newly indexed images, but never under someone who has scrolled or tabbed into the grid.
 // Each refresh loads sixty thumbnails, so they grow rarer during a long import.
 
-const SHORTEST_REST_MS = 2000;
-const LONGEST_REST_MS = 30000;
+const MIN_INTERVAL_MS = 2000;
+const MAX_INTERVAL_MS = 30000;
 
 export function keepFresh(grid) {
-  let [stale, busy, restMs, shownAt] = [false, false, SHORTEST_REST_MS, -Infinity];
+  let [stale, busy, restMs, shownAt] = [false, false, MIN_INTERVAL_MS, -Infinity];
   let timer;
   const refresh = () => {
     clearTimeout(timer);
     const inUse = grid.getBoundingClientRect().top < 0 || grid.matches(":focus-within");
     if (!stale || inUse) return;
-    const wait = shownAt + (busy ? restMs : SHORTEST_REST_MS) - performance.now();
+    const wait = shownAt + (busy ? restMs : MIN_INTERVAL_MS) - performance.now();
     if (wait > 0) {
       timer = setTimeout(refresh, wait);
       return;
     }
     [stale, shownAt] = [false, performance.now()];
-    restMs = busy ? Math.min(2 * restMs, LONGEST_REST_MS) : SHORTEST_REST_MS;
+    restMs = busy ? Math.min(2 * restMs, MAX_INTERVAL_MS) : MIN_INTERVAL_MS;
     htmx.trigger(grid, "refresh");
   };
   document.addEventListener("collection-changed", ({ detail }) => {

@@ -17,7 +17,7 @@ function show() {
   const sides = Object.entries(margins).map(([name, box]) => box($(name).valueAsNumber));
   const boxes = [...sides, ...drawn].filter(([, , w, h]) => w && h);
   $("mask").elements.boxes.value = boxes.join(" ");
-  $("ignored").firstChild.setAttribute("d", boxes.map(([x, y, w, h]) => `M${x} ${y}h${w}v${h}h${-w}z`).join(""));
+  $("ignored").firstElementChild.setAttribute("d", boxes.map(([x, y, w, h]) => `M${x} ${y}h${w}v${h}h${-w}z`).join(""));
 }
 
 function load(areas) {

@@ -12,7 +12,7 @@ def test_a_texture_that_moved_to_another_corner_is_matched_there():
     first[:64, :64] = second[192:, 192:] = grating(30, 6, (64, 64))
     pictures = [picture(first), picture(second)]
     searcher = Searcher.of(METHOD, pictures)
-    assert [0, 8] in searcher.ranking.pairs(
+    assert [0, 8] in searcher.ranking.tile_pairs(
         *map(searcher.embed, METHOD.describe(pictures))
     ).tolist()
 

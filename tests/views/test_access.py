@@ -227,7 +227,7 @@ def test_a_collection_that_was_not_granted_cannot_be_searched(world, add, finish
     finish()
     client, both = world.clients["teammate"], [world.collection.pk, secret.pk]
     page = client.post(f"/images/{world.image.pk}/search/", {"collections": both}, follow=True)
-    assert "7 images searched" in page.text
+    assert "7 images searched" in " ".join(page.text.split())
     for asked in (
         {"collections": both, "images": [world.image.pk]},
         {"collections": both[:1], "images": [secret.images.first().pk]},

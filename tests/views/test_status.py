@@ -38,3 +38,12 @@ def test_a_failed_task_is_listed_with_its_error_and_can_be_retried(as_owner, fil
 def test_a_task_that_is_not_there_is_not_found(as_owner):
     for name, pk in (("export", "no uuid"), ("evaluation", "x"), ("evaluation", 9), ("user", 1)):
         assert as_owner.delete(reverse("api-task", args=[name, pk])).status_code == 404
+
+
+def test_asking_again_joins_the_work_that_is_under_way(as_owner, filled):
+    first = evaluations.start(filled, ["radon-gabor"])
+    as_owner.post(reverse("cancel-task", args=["evaluation", first.pk]))
+    second = evaluations.start(filled, ["radon-gabor"])
+    as_owner.post(reverse("retry-task", args=["evaluation", first.pk]))
+    assert evaluations.start(filled, ["radon-gabor"]) in (first, second)
+    assert duplicates.start(filled).request_count == duplicates.start(filled).request_count

@@ -7,12 +7,12 @@ from django.core.management.base import CommandError
 from tqdm import tqdm
 
 from retrieval.imaging.files import walk
-from retrieval.management.base import TexsiteCommand, add_json_option, progress_bar
+from retrieval.management.base import TexsiteCommand, add_json_option, indexing
 from retrieval.methods import METHODS
 from retrieval.models import Collection, LinkedFolder
 from retrieval.services.background import queue
 from retrieval.services.catalogue import collections, ingest, links
-from retrieval.services.indexing import feature_sets, local_workers
+from retrieval.services.indexing import feature_sets
 
 
 class Command(TexsiteCommand):
@@ -36,11 +36,8 @@ class Command(TexsiteCommand):
         with queue.muted():
             collection = collections.get_or_create(options["collection"], options["method"])
             feature_sets.ensure(collection)
-            wanted = feature_sets.ensure(collection, options["method"])
-            with local_workers.WorkerPool(collection.feature_sets.all()) as pool:
-                receipt = (_link if options["link"] else _store)(collection, paths)
-                with progress_bar("Indexing") as show:
-                    pool.wait_for(wanted, show)
+        with indexing(collection, options["method"], all_methods=True):
+            receipt = (_link if options["link"] else _store)(collection, paths)
 
         receipt.move_failed_to_refused(collection)
         for refusal in receipt.refused:

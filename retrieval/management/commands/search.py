@@ -4,14 +4,13 @@ from typing import Any
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging import Box
-from retrieval.management.base import TexsiteCommand, add_json_option, positive, progress_bar
+from retrieval.management.base import TexsiteCommand, add_json_option, indexing, positive
 from retrieval.methods import METHODS
-from retrieval.models import Collection, FeatureSet, Image, Search
+from retrieval.models import Collection, Image, Search
 from retrieval.services.background import queue
 from retrieval.services.catalogue import collections
 from retrieval.services.catalogue.filters import Condition, Filters
 from retrieval.services.indexing import feature_sets
-from retrieval.services.indexing.local_workers import WorkerPool
 from retrieval.services.search import examples, results, searches
 from retrieval.services.search.search_requests import Options, SearchRequest
 
@@ -102,8 +101,7 @@ class Command(TexsiteCommand):
 
 def _index_pending(collection: Collection, method: str) -> None:
     with queue.muted():
-        feature_set = feature_sets.ensure(collection, method)
-        if feature_set.jobs.exists():
-            sets = FeatureSet.objects.filter(pk=feature_set.pk)
-            with WorkerPool(sets) as pool, progress_bar("Indexing") as show:
-                pool.wait_for(feature_set, show)
+        is_pending = feature_sets.ensure(collection, method).jobs.exists()
+    if is_pending:
+        with indexing(collection, method, all_methods=False):
+            pass

@@ -25,8 +25,9 @@ def unclaimed(rows: QuerySet[Row]) -> QuerySet[Row]:
 
 
 def claimed(rows: QuerySet[Row]) -> QuerySet[Row]:
-    # Asking for a lease too lets the database use its index.
-    return rows.filter(lease__isnull=False, leased_until__gte=timezone.now())
+    # SQLite uses the index of leases only for a range, here that of every UUID.
+    any_lease = uuid.UUID(int=0), uuid.UUID(int=2**128 - 1)
+    return rows.filter(lease__range=any_lease, leased_until__gte=timezone.now())
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from django.db import transaction
 
 logger = logging.getLogger(__name__)
 _muted = ContextVar("muted", default=False)
-_PAUSE = 3
+_RETRY_SECONDS = 3
 _silent_until = 0.0
 
 
@@ -43,7 +43,9 @@ def send(task: str) -> bool:
         celery.send(f"retrieval.tasks.{task}")
     except Exception as error:  # Each transport has its own errors, and none may fail a request.
         logger.warning("The queue is unreachable (%s). A sweep will find the work.", error)
-        _silent_until = time.monotonic() + _PAUSE  # or every batch of an upload would wait for it
+        _silent_until = (
+            time.monotonic() + _RETRY_SECONDS
+        )  # or every batch of an upload would wait for it
         return False
     return True
 

@@ -52,9 +52,8 @@ class WorkType(ABC, Generic[Row]):
         crashes = free.values_list("attempts", flat=True).first()
         if crashes is None:
             return False
-        if (
-            crashes
-        ):  # Rows that were in a crash run alone, so that it counts only against its cause.
+        if crashes:
+            # Rows that were in a crash run alone, so that it counts only against its cause.
             rows, count = free.filter(attempts__gt=0), 1
         else:
             rows, count = free.filter(attempts=0), self.batch_size

@@ -49,7 +49,7 @@ class TaskType(WorkType[Row]):
         [task] = batch
         with suppress(_Cancelled):
             self.run(task, _reporter(held))
-            _finish(task, held, state=Task.State.READY, percent_done=100)
+            _finish(task, held, state=Task.State.READY, percent_done=100, error="")
 
     def record_failure(self, batch: Sequence[Row], held: QuerySet[Row], error: Exception) -> None:
         _finish(batch[0], held, state=Task.State.FAILED, error=explain(error))
@@ -58,7 +58,8 @@ class TaskType(WorkType[Row]):
 def enqueue(tasks: QuerySet[Row]) -> None:
     """Have the tasks run from now on. One that is running finishes, and then runs again."""
     running = When(state=Task.State.WAITING, then=F("percent_done"))
-    if tasks.update(
+    # Looking first spares a sweep that finds nothing from waiting for SQLite's write lock.
+    if tasks.exists() and tasks.update(
         state=Task.State.WAITING,
         percent_done=Case(running, default=0, output_field=SmallIntegerField()),
         error="",

@@ -18,8 +18,10 @@ from retrieval.texture.arrays import Bytes
 
 
 def start(collection: Collection) -> DuplicateScan:
-    scan, _ = DuplicateScan.objects.get_or_create(collection=collection)
-    tasks.enqueue(DuplicateScan.objects.filter(pk=scan.pk))
+    """Scan the collection, unless that is already under way."""
+    scan, is_new = DuplicateScan.objects.get_or_create(collection=collection)
+    if is_new or not scan.is_waiting:
+        tasks.enqueue(DuplicateScan.objects.filter(pk=scan.pk))
     scan.refresh_from_db()
     return scan
 
@@ -65,5 +67,5 @@ def _thumbnail(sha256: str, masks: Mapping[str, Areas]) -> Bytes:
     try:
         with renditions.THUMBNAIL.open(Original(sha256=sha256), masks.get(sha256, ())) as file:
             return read_picture(file, ignore=masks.get(sha256, ())).pixels
-    except UnreadableFileError:  # A flat picture is a copy of nothing.
+    except UnreadableFileError:  # A flat picture stands in, because it correlates with none.
         return np.zeros((8, 8, 3), np.uint8)

@@ -81,5 +81,5 @@ def scan_now(linked: LinkedFolder, receipt: Receipt) -> None:
         tasks.enqueue(row.exclude(state=Task.State.WAITING))
         if not this_scan.run_next():
             time.sleep(0.2)
-    for stopped in row.exclude(error=""):
-        receipt.refused.append(Refusal(stopped.path, stopped.error))
+    if (scanned := row.first()) and scanned.stop_reason:
+        receipt.refused.append(Refusal(scanned.path, scanned.stop_reason))

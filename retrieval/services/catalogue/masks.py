@@ -10,6 +10,7 @@ from retrieval.services.catalogue import images
 from retrieval.services.indexing import changes
 
 MAX_AREAS = 20
+MIN_VISIBLE_SHARE = 0.05
 _BATCH = 500
 
 
@@ -28,7 +29,7 @@ def save(drawn_on: Image, folder: str, boxes: Sequence[Box]) -> int:
         raise InvalidRequestError(f"Draw up to {MAX_AREAS} boxes, inside the image.")
     areas = [masks.area_of(box, *size) for box in boxes]
     others = areas_for(drawn_on.path, collection.masks.exclude(folder=folder))
-    if masks.counted([*areas, *others], (100, 100)).mean() < 0.05:
+    if masks.counted([*areas, *others], (100, 100)).mean() < MIN_VISIBLE_SHARE:
         raise InvalidRequestError("That would leave almost nothing of the image.")
     with changes.lock_collection(collection.pk):
         collection.masks.filter(folder=folder).delete()

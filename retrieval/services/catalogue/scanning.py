@@ -107,7 +107,7 @@ class Scan:
         self.receipt.duplicates += 1
 
     def _drop(self, lost: list[_Known]) -> None:
-        """Remove images whose files have gone. A replacement or a copy gets tsuccessor tags.
+        """Remove images whose files have gone. A replacement or a copy gets their tags.
 
         A replacement is a new image, so that no shared page starts to show other pixels.
         """

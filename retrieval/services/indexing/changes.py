@@ -8,7 +8,16 @@ from django.db import connection, transaction
 from django.db.models import Count, F
 
 from retrieval.errors import NotFoundError
-from retrieval.models import Change, Collection, Feature, FeatureSet, Image, IndexUpdate, Windows
+from retrieval.models import (
+    Change,
+    Collection,
+    Feature,
+    FeatureSet,
+    Image,
+    IndexUpdate,
+    Task,
+    Windows,
+)
 from retrieval.services.background import queue, tasks
 
 
@@ -47,8 +56,10 @@ def log(collection: Collection, image_ids: Sequence[int], method: str = "") -> N
     sets = (
         collection.feature_sets.filter(method=method) if method else collection.feature_sets.all()
     )
+    # A failed update is retried on a timer, or it would fail again after every batch of an import.
+    updates = IndexUpdate.objects.filter(feature_set__in=sets).exclude(state=Task.State.FAILED)
     with queue.muted():  # No one waits for an index update, so the next sweep is soon enough.
-        tasks.enqueue(IndexUpdate.objects.filter(feature_set__in=sets))
+        tasks.enqueue(updates)
 
 
 def touch(collection: Collection, image_ids: Sequence[int]) -> None:

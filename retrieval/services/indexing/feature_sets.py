@@ -19,6 +19,8 @@ from retrieval.services.background.runner import explain
 from retrieval.services.indexing import changes
 
 PAUSE = leases.TERM
+UNAVAILABLE_PAUSE = 4 * PAUSE
+"""Longer, since each try may wait for a download to time out."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,15 @@ def pause(feature_set: FeatureSet, error: Exception) -> None:
     problem, duration = f"{explain(error)} Indexing will be tried again.", PAUSE
     if isinstance(error, MethodUnavailableError):
         ensure(feature_set.collection, DEFAULT_METHOD)
-        problem, duration = str(error), 4 * PAUSE
+        problem, duration = str(error), UNAVAILABLE_PAUSE
     row = FeatureSet.objects.filter(pk=feature_set.pk)
     row.update(problem=problem, paused_until=timezone.now() + duration)
+
+
+def resume(feature_set: FeatureSet) -> None:
+    """Clear the reason for an earlier pause, once work on the set has succeeded."""
+    if feature_set.problem:
+        FeatureSet.objects.filter(pk=feature_set.pk).update(problem="", paused_until=None)
 
 
 def ensure(collection: Collection, method_name: str | None = None) -> FeatureSet:

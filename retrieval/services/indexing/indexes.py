@@ -125,11 +125,11 @@ def rebuild(feature_set: FeatureSet) -> None:
 
 def remove_older(feature_set: FeatureSet, fitted: Fitted) -> None:
     """Remove the snapshots of earlier calibrations. A later one may be being written just now."""
-    folder = settings.INDEX_DIR / feature_set.key
+    own = settings.INDEX_DIR / feature_set.key / fitted.key
+    own.mkdir(parents=True, exist_ok=True)  # An empty set has saved no snapshot.
     with suppress(FileNotFoundError):
-        own_time = (folder / fitted.key).stat().st_mtime_ns
-        for other in list(folder.iterdir()):
-            if other.name != fitted.key and other.stat().st_mtime_ns <= own_time:
+        for other in list(own.parent.iterdir()):
+            if other != own and other.stat().st_mtime_ns <= own.stat().st_mtime_ns:
                 shutil.rmtree(other, ignore_errors=True)
 
 

@@ -64,14 +64,14 @@ class JobType(WorkType[Job]):
         feature_set = batch[0].feature_set
         with suppress(CollectionGoneError):
             self.extract(feature_set, [job.image for job in batch], held)
-        if feature_set.problem:
-            FeatureSet.objects.filter(pk=feature_set.pk).update(problem="", paused_until=None)
+        feature_sets.resume(feature_set)
 
     def record_failure(self, batch: Sequence[Job], held: QuerySet[Job], error: Exception) -> None:
         job = batch[0]
         with suppress(CollectionGoneError):
             if isinstance(error, WorkerCrashedError):
                 self.give_up(job.feature_set, job.image, held, str(error))
+                feature_sets.resume(job.feature_set)
             else:
                 feature_sets.pause(job.feature_set, error)
 

@@ -28,7 +28,7 @@ def work_types(sets: QuerySet[FeatureSet]) -> list[WorkType[Any]]:
 def is_finished(sets: QuerySet[FeatureSet]) -> bool:
     """Whether nothing is pending for the sets, whoever holds it. Paused sets do not count."""
     unpaused = sets & feature_sets.unpaused()
-    # Jobs are asked for first, because the last one enqueues an update as it goes.
+    # In this order, because the transaction that deletes the last job also enqueues an update.
     if Job.objects.filter(feature_set__in=unpaused).exists():
         return False
     return not unpaused.filter(index_update__state=Task.State.WAITING).exists()

@@ -13,6 +13,7 @@ from retrieval.services.files import downloads
 from retrieval.services.partitioning import partitions, preparations
 
 MAX_IMAGES = 2000
+_PREPARING_SHARE = 0.95
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,8 @@ def start(class_set: ClassSet) -> Survey:
 
 def cancel(survey: Survey) -> None:
     tasks.cancel(Preparation.objects.filter(partitions__survey=survey))
-    tasks.cancel(Measurement.objects.filter(partition__survey=survey))
+    # The others wait for their preparations, which can also be retried one by one.
+    tasks.cancel(measurable(Measurement.objects.filter(partition__survey=survey)))
 
 
 def retry(survey: Survey) -> None:
@@ -76,7 +78,7 @@ def table(survey: Survey) -> Table:
         if areas or problem:
             done += 100
         else:
-            done += 0.95 * preparation.percent_done
+            done += _PREPARING_SHARE * preparation.percent_done
             waiting += 1
     hectares = [
         (_total([a for row in rows for a in row.areas if a], name) or {}).get("hectares")

@@ -31,9 +31,8 @@ def start(collection: Collection, methods: Sequence[str]) -> Evaluation:
     if collection.pending_count:
         raise InvalidRequestError("Wait until the collection has been indexed.")
     classes(collection)  # refuses a collection that has none
-    evaluation, _ = Evaluation.objects.get_or_create(
-        collection=collection, methods=names, state=Task.State.WAITING
-    )
+    under_way = collection.evaluations.filter(methods=names, state=Task.State.WAITING).first()
+    evaluation = under_way or collection.evaluations.create(methods=names)
     queue.wake_workers()
     return evaluation
 

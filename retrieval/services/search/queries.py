@@ -55,9 +55,9 @@ def _describe(method: Method, example: Example, options: Options, searchers: Sea
     picture, is_crop = examples.read(example), bool(example.crop)
     if inside or (is_crop and method.rescales_queries):
         scales = reductions(picture)
-        if not is_crop and not options.inside:
+        if not is_crop and not options.inside and len(scales) > 2:
             # The finest, the coarsest and the whole serve an everyday search nearly as well.
-            scales = sorted({*scales[:1], *scales[-1:]})
+            scales = [scales[0], scales[-1]]
         described, _ = windows.describe_scales(method, picture, scales)
         return Query(described, inside=inside, is_part=is_crop)
     return windows.describe_query(method, picture)

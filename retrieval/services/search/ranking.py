@@ -18,11 +18,11 @@ from retrieval.services.search.search_requests import SearchRequest
 from retrieval.texture.arrays import Integers
 
 MIN_POOLED = 300
-"""How many results each of several collections puts forward, at least."""
+"""When several collections are searched, each adds at least this many results to one pool."""
 MAX_CALIBRATIONS = 4
-"""How many of the largest collections' calibrations score all of those."""
+"""The pool is scored under the calibrations of at most this many collections, the largest."""
 GROUPED_RESULTS = 5000
-"""Among how many of the best results groups are formed."""
+"""Grouping by a field looks at this many of the best results."""
 
 
 def rank(request: SearchRequest, query: Query, searchers: Searchers, count: int) -> Ranked:
@@ -100,5 +100,9 @@ def _first_of_each_group(
             batch = Image.objects.filter(pk__in=ids[start : start + GROUPED_RESULTS])
             rows = batch.filter(metadata__has_key=column.key).values_list("pk", "metadata")
             values |= {pk: metadata[column.key] for pk, metadata in rows}
-    firsts = {values[pk]: pk for pk in reversed(ids) if pk in values}
-    return [*firsts.values(), *(pk for pk in ids if pk not in values)]
+    firsts, seen = [], set()
+    for pk in ids:
+        if pk not in values or values[pk] not in seen:
+            firsts.append(pk)
+            seen.add(values.get(pk))
+    return firsts

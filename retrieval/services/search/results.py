@@ -39,7 +39,7 @@ def hits_among(
     visible: QuerySet[Image], search: Search, start: int = 0, count: int | None = None
 ) -> list[Hit]:
     """A stretch of the results, without the images that are not `visible` or have gone since."""
-    rows = search.results[start:][:count]
+    rows = search.results[start : None if count is None else start + count]
     # After a restore, a newer image may have the id of one that was deleted.
     images = visible.filter(created_at__lte=search.created_at).select_related("original")
     found = images.in_bulk([pk for pk, *_ in rows])

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import msgspec
+from django.core.files import File
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
+from retrieval.imaging.files import Entry
 from retrieval.methods import DEFAULT_METHOD, get_method
 from retrieval.models import Collection, Example, Search
 from retrieval.services.catalogue.filters import Filters, column_named
@@ -73,6 +75,7 @@ class SearchRequest:
 
     def with_crop(self, crop: Box | None) -> Self:
         """With another box of the first example, or with all of it."""
+        _check_example_count(len(self.examples))
         first, *others = self.examples
         return replace(self, examples=[examples.copy(first, crop=crop), *others])
 
@@ -91,7 +94,7 @@ class SearchRequest:
         """Checked, with its method and ranking chosen, and its examples' masks up to date."""
         if not 0 < len(self.collections) <= MAX_COLLECTIONS:
             raise InvalidRequestError(f"Choose from 1 to {MAX_COLLECTIONS} collections.")
-        check_example_count(len(self.examples))
+        _check_example_count(len(self.examples))
         if len(self.marks) > MAX_MARKS:
             raise InvalidRequestError(f"A search can have up to {MAX_MARKS} marks.")
         fields = [self.options.group_by, *(one.field for one in self.options.filters.where)]
@@ -105,6 +108,13 @@ class SearchRequest:
         )
 
 
-def check_example_count(count: int) -> None:
+def uploaded_examples(files: Sequence["File[bytes]"]) -> list[Example]:
+    """Store a request's files as examples, unless there are too many."""
+    if files:
+        _check_example_count(len(files))
+    return [examples.of_upload(Entry(str(file.name), file.open)) for file in files]
+
+
+def _check_example_count(count: int) -> None:
     if not 0 < count <= MAX_EXAMPLES:
         raise InvalidRequestError(f"Choose from 1 to {MAX_EXAMPLES} images to search with.")

@@ -62,7 +62,7 @@ def progress(collections: Iterable[Collection], method: str) -> feature_sets.Pro
     return feature_sets.Progress(
         sum(part.done for part in parts),
         sum(part.total for part in parts),
-        max(part.problem for part in parts),
+        next((part.problem for part in parts if part.problem), ""),
         sum(part.windows_left for part in parts),
     )
 

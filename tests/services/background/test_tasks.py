@@ -24,6 +24,12 @@ def outcome(rows):
     return rows.values_list("state", "percent_done", "error").get()
 
 
+def test_a_success_clears_an_earlier_error(rows):
+    rows.update(error="From before an upgrade.")
+    task_type(lambda task, progress: None).run_next()
+    assert outcome(rows) == ("ready", 100, "")
+
+
 def test_a_task_shows_its_progress_and_runs_once(rows):
     seen = []
 

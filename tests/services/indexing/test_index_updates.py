@@ -42,3 +42,22 @@ def test_a_nested_lock_keeps_the_counts_and_revisions_of_both(filled):
     before = filled.revision
     filled.refresh_from_db()
     assert (filled.ready_count, filled.revision) == (8, before + 2)
+
+
+def test_a_change_does_not_cut_short_a_failed_updates_pause(filled):
+    IndexUpdate.objects.update(state="failed", finished_at=timezone.now())
+    images.delete(filled.images.filter(path__startswith="oak"))
+    assert not work_types.run_next_indexing()
+
+
+def test_the_reason_for_a_pause_goes_with_the_last_job(filled, finish):
+    filled.feature_sets.update(problem="The disk was full.")
+    images.delete(filled.images.filter(path__startswith="oak"))
+    finish()
+    assert filled.feature_sets.get().problem == ""
+
+
+def test_an_emptied_collection_keeps_no_index(textured, finish, settings):
+    images.delete(textured(few_materials()).images.all())
+    finish()
+    assert not any(path.stat().st_size for path in settings.INDEX_DIR.rglob("vectors"))
