@@ -30,7 +30,7 @@ class TaskView(View):
 class TaskList(TaskView):
     @lists(ListedTaskSerializer, "tasks")
     def get(self, request: Request) -> Response:
-        """Of each type, the tasks that are running or next, and the latest that have failed."""
+        """Of each type: the running and next tasks, and the latest failed or cancelled ones."""
         return self.page(ListedTaskSerializer, monitoring.listed_tasks())
 
 

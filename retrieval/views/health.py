@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -27,7 +28,8 @@ def status(request: Request) -> HttpResponse:
 @require_POST
 def cancel_task(request: Request, type_name: str, pk: str) -> HttpResponse:
     _check_admin(request)
-    tasks.cancel(monitoring.task_named(type_name, pk))
+    cancelled = tasks.cancel(monitoring.task_named(type_name, pk))
+    messages.info(request, "Cancelled." if cancelled else "That task had already ended.")
     return redirect("status")
 
 

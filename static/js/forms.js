@@ -29,6 +29,11 @@ export function watchForms() {
     event.target.querySelector?.("[data-follow-on-arrival]")?.click();
   });
 
+  // What a page was watching has been deleted. Reloading says so, and ends the polling.
+  document.addEventListener("htmx:responseError", ({ detail }) => {
+    if (detail.xhr.status === 404 && detail.requestConfig.verb === "get") location.reload();
+  });
+
   // The back button restores a page as it was left: mid-submission.
   addEventListener("pageshow", () => {
     for (const control of document.querySelectorAll("[aria-busy]")) {

@@ -17,7 +17,10 @@ def test_a_cancelled_task_says_so_on_its_own_page(as_owner, filled):
     for name, task in (("evaluation", evaluation), ("duplicatescan", scan)):
         url = reverse("cancel-task", args=[name, task.pk])
         assert url in as_owner.get(reverse("status")).text
-        as_owner.post(url)
+        assert "Cancelled." in as_owner.post(url, follow=True).text
+        again = as_owner.post(url, follow=True).text
+        assert "had already ended" in again
+        assert reverse("retry-task", args=[name, task.pk]) in again
     run_tasks()
     for url in (evaluation.get_absolute_url(), reverse("duplicates", args=[filled.pk])):
         assert "Cancelled." in as_owner.get(url).text

@@ -68,13 +68,18 @@ def enqueue(tasks: QuerySet[Row]) -> None:
         queue.wake_workers()
 
 
+def stopped(tasks: QuerySet[Row]) -> QuerySet[Row]:
+    return tasks.filter(state__in=[Task.State.FAILED, Task.State.CANCELLED])
+
+
 def retry(tasks: QuerySet[Row]) -> None:
-    enqueue(tasks.filter(state__in=[Task.State.FAILED, Task.State.CANCELLED]))
+    enqueue(stopped(tasks))
 
 
-def cancel(tasks: QuerySet[Row]) -> None:
+def cancel(tasks: QuerySet[Row]) -> int:
+    """Returns how many had not yet ended."""
     waiting = tasks.filter(state=Task.State.WAITING)
-    waiting.update(state=Task.State.CANCELLED, finished_at=timezone.now())
+    return waiting.update(state=Task.State.CANCELLED, finished_at=timezone.now())
 
 
 def _finish(task: Task, held: QuerySet[Row], **outcome: object) -> None:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from retrieval.errors import NotFoundError
 from retrieval.models import Task
 from retrieval.services.background import leases
-from retrieval.services.background.tasks import TaskType
+from retrieval.services.background.tasks import TaskType, stopped
 from retrieval.services.work_types import INDEXING, TASKS
 
 MAX_LISTED = 10
@@ -38,14 +38,14 @@ def backlogs() -> list[Backlog]:
 
 
 def listed_tasks() -> list[ListedTask]:
-    """Of each kind, the tasks that are running or next, and the latest that have failed."""
+    """Of each kind, the running and next tasks, and the latest that failed or were cancelled."""
     found = []
     for task_type in _TASK_TYPES.values():
-        pending, failed = task_type.pending(), task_type.all().filter(state=Task.State.FAILED)
+        pending = task_type.pending()
         for tasks in (
             leases.claimed(pending),
             leases.unclaimed(pending),
-            failed.order_by("-finished_at"),
+            stopped(task_type.all()).order_by("-finished_at"),
         ):
             found += [ListedTask(task_type, task) for task in tasks[:MAX_LISTED]]
     return found
