@@ -12,10 +12,11 @@ from benchmarks.report import data_and_method, table
 from retrieval.imaging import Box, open_raster
 from retrieval.partition.plans import Click, Plan
 from retrieval.partition.preparing import prepare
+from retrieval.partition.result import Result
 from retrieval.partition.results import solve
 from retrieval.partition.scene import Scene
 from retrieval.partition.working_copy import Level
-from retrieval.texture.arrays import Mask
+from retrieval.texture.arrays import Bytes, Mask
 
 CLASSES = ("#3C1098", "#8429F6", "#FEDD3A", "#E2A929")
 ROAD = "#6EC1E4"
@@ -39,12 +40,17 @@ def targets(mask_path: Path) -> Iterator[tuple[Mask, Mask]]:
             yield truth, np.any([*classes, road], axis=0)
 
 
-def overlaps(scene: Scene, truth: Mask, scored: Mask) -> Iterator[float]:
+def pixels(result: Result) -> Bytes:
+    scene = result.scene
+    whole = Box(0, 0, scene.width, scene.height)
     with Level(scene.folder, 0) as source:
-        cell_indices = scene.cell_indices(source, Box(0, 0, scene.width, scene.height))
+        return result.pixels(scene.cell_indices(source, whole), whole)
+
+
+def overlaps(scene: Scene, truth: Mask, scored: Mask) -> Iterator[float]:
     clicks = [Click(*deepest(truth)[1:])]
     for _ in range(CLICKS):
-        chosen = (solve(scene, Plan(clicks=tuple(clicks))).lookup.take(cell_indices) == 1) & scored
+        chosen = (pixels(solve(scene, Plan(clicks=tuple(clicks)))) == 1) & scored
         yield float((chosen & truth).sum() / (chosen | truth).sum())
         _, x, y = deepest(chosen != truth)
         clicks.append(Click(x, y, int(truth[y, x])))

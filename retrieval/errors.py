@@ -32,6 +32,12 @@ class NotFoundError(TexsiteError):
     status = 404
 
 
+class ConflictError(TexsiteError):
+    """A change was made to an older version of something."""
+
+    status = 409
+
+
 class TooManyTriesError(TexsiteError):
     """Too many wrong passwords have been tried."""
 

@@ -5,7 +5,7 @@ import rasterio
 from rasterio import Affine
 
 from retrieval.imaging import Box
-from retrieval.partition.plans import Click, Plan
+from retrieval.partition.plans import Click, Plan, Stroke
 from retrieval.partition.working_copy import Level
 
 UTM = {"crs": "EPSG:32633", "transform": Affine(2, 0, 500_000, 0, -2, 5_000_000)}
@@ -36,7 +36,27 @@ def geotiff(pixels, **profile):
 def pixel_labels(result):
     scene = result.scene
     with Level(scene.folder, 0) as source:
-        return result.lookup.take(scene.cell_indices(source, Box(0, 0, scene.width, scene.height)))
+        whole = Box(0, 0, scene.width, scene.height)
+        return result.pixels(scene.cell_indices(source, whole), whole)
+
+
+def covers():
+    """Each pixel's class in `landscape`: 1 for sand, 2 for forest and 3 for water."""
+    classes = np.ones((HEIGHT, WIDTH), np.uint8)
+    classes[:, :SHORE], classes[LAKE] = 2, 3
+    return classes
+
+
+def stroke(value, place, length=40, width=5):
+    x, y = place
+    return Stroke(value, ((x, y), (x + length, y)), width)
+
+
+def painted(*strokes, **options):
+    return Plan("paint", strokes=strokes, **options)
+
+
+THREE_STROKES = stroke(1, SAND), stroke(2, FOREST), stroke(3, WATER)
 
 
 def clicked(*places, against=(), **options):

@@ -4,6 +4,7 @@ Each folder in `stored/` is both a data folder and a backup, without what is der
 again: add another when a release stores something new.
 """
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -11,20 +12,59 @@ from pathlib import Path
 import pytest
 import requests
 
-from tests.samples import materials, write
+from tests.samples import installed, materials, write
 from tests.sites import Site, wait_for
 
-STORED = sorted((Path(__file__).parent / "stored").iterdir())
+STORED = Path(__file__).parent / "stored"
 
 
-@pytest.mark.parametrize("way", ["opened", "restored"])
-@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
-def test_it_opens_whole_and_can_be_searched(tmp_path, stored, way):
-    site = Site(tmp_path, on_services=way == "restored")
-    if way == "opened":
-        shutil.copytree(stored, site.data)
-    else:
-        assert site.run("restore", stored).returncode == 0
+LEGENDS = """
+import json
+from contextlib import suppress
+from retrieval import tasks
+from retrieval.errors import TexsiteError
+from retrieval.models import ClassSet, Partition
+from retrieval.services.partitioning import partitions, surveys
+
+def legends(rows):
+    for partition in rows.all():
+        with suppress(TexsiteError):
+            partitions.result_of(partition)
+    tasks.run_all_pending()
+    found = {str(p.pk): partitions.result_of(p).legend for p in rows.all()}
+    return {pk: {entry.name: entry.pixels for entry in legend} for pk, legend in found.items()}
+
+stored = legends(Partition.objects)
+applied = legends(surveys.start(ClassSet.objects.get(name="Cover")).partitions)
+print(json.dumps([stored, list(applied.values())]))
+"""
+
+
+@pytest.fixture(params=["opened", "restored"])
+def site_from(request, tmp_path):
+    def site_from(name):
+        site = Site(tmp_path, on_services=request.param == "restored")
+        if request.param == "opened":
+            shutil.copytree(STORED / name, site.data)
+        else:
+            assert site.run("restore", STORED / name).returncode == 0
+        return site
+
+    return site_from
+
+
+def test_maps_keep_their_classes_and_areas(site_from):
+    installed("deep")
+    site = site_from("0.1-maps")
+    assert site.run("migrate").returncode == 0
+    found, applied = json.loads(site.python(LEGENDS))
+    expected = json.loads((STORED / "0.1-maps" / "legends.json").read_text())
+    assert found == {pk: pytest.approx(legend, rel=0.002) for pk, legend in expected.items()}
+    assert [list(legend) for legend in applied] == [["Sand", "Forest", "Lake", "Shore"]] * 2
+
+
+def test_it_opens_whole_and_can_be_searched(tmp_path, site_from):
+    site = site_from("0.1")
     query = write(tmp_path, {"query.jpg": materials()["oak/oak-09.jpg"]}) / "query.jpg"
     [answer] = site.json("search", query, "--collection", "Samples", "--tag", "hall")
     assert {result["fields"]["Code"] for result in answer["results"]} == {"007", "008"}

@@ -27,6 +27,7 @@ _CODES = {
     401: "unauthenticated",
     403: "not_allowed",
     404: "not_found",
+    409: "conflict",
     429: "too_many_requests",
     507: "disk_full",
 }

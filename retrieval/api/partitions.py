@@ -14,13 +14,14 @@ from rest_framework.response import Response
 
 from retrieval import access
 from retrieval.api.base import IdField, Serializer, View, lists, sends
+from retrieval.api.plans import PlanSerializer
 from retrieval.api.serializers import LinkField, TaskSerializer
 from retrieval.models import Partition, Survey, Task
 from retrieval.partition import exports as formats
-from retrieval.partition.clustering import MAX_CLASSES
+from retrieval.partition import painting
 from retrieval.partition.methods import DEFAULT_METHOD, METHODS
 from retrieval.partition.methods.tiles import MAX_TILE, MIN_TILE
-from retrieval.services.partitioning import exports, partitions, preparations, surveys
+from retrieval.services.partitioning import class_sets, exports, partitions, preparations, surveys
 from retrieval.views import maps
 from retrieval.views.base import download
 
@@ -35,28 +36,18 @@ class NewPartitionSerializer(Serializer):
     class_set = IdField(required=False, help_text="A saved set to start from.")
 
 
-class ClickSerializer(Serializer):
-    x = serializers.IntegerField(min_value=0, max_value=500_000)
-    y = serializers.IntegerField(min_value=0, max_value=500_000)
-    value = serializers.IntegerField(
-        min_value=0, max_value=254, default=1, help_text="0 for a counter-example, or a class."
+class LabelsSerializer(Serializer):
+    file = serializers.FileField(
+        help_text="A label image, GeoPackage, GeoJSON or zipped Shapefile."
+    )
+    field = serializers.CharField(
+        default="", allow_blank=True, help_text="The one that holds the class."
     )
 
 
-class StyleSerializer(Serializer):
-    name = serializers.CharField(max_length=100, allow_blank=True, required=False)
-    colour = serializers.CharField(max_length=7, allow_blank=True, required=False)
-    into = serializers.IntegerField(min_value=0, max_value=254, required=False)
-
-
-class PlanSerializer(Serializer):
-    mode = serializers.ChoiceField(["select", "cluster"], required=False)
-    clicks = ClickSerializer(many=True, required=False)
-    tightness = serializers.FloatField(min_value=-1, max_value=1, required=False)
-    selected = StyleSerializer(required=False)
-    count = serializers.IntegerField(min_value=1, max_value=MAX_CLASSES, required=False)
-    corrections = ClickSerializer(many=True, required=False)
-    styles = serializers.DictField(child=StyleSerializer(), required=False)
+class PlaceSerializer(Serializer):
+    x = serializers.IntegerField()
+    y = serializers.IntegerField()
 
 
 class ClassSerializer(Serializer):
@@ -78,6 +69,14 @@ class PartitionSummarySerializer(Serializer):
 class PartitionSerializer(PartitionSummarySerializer):
     plan = serializers.SerializerMethodField()
     classes = serializers.SerializerMethodField(help_text="Empty until it has been prepared.")
+    next_place = serializers.SerializerMethodField(help_text="The place most worth painting.")
+
+    @extend_schema_field(PlaceSerializer(allow_null=True))
+    def get_next_place(self, partition: Partition) -> Any:
+        with suppress(preparations.NotPreparedError):
+            if place := painting.next_place(partitions.result_of(partition)):
+                return dict(zip("xy", place, strict=True))
+        return None
 
     @extend_schema_field(PlanSerializer)
     def get_plan(self, partition: Partition) -> Any:
@@ -100,10 +99,15 @@ class SurveySerializer(Serializer):
     id = serializers.UUIDField()
     name = serializers.CharField()
     collection = serializers.IntegerField(source="collection_id")
+    takes_new_images = serializers.BooleanField()
     waiting = serializers.SerializerMethodField(help_text="How many images are not yet measured.")
 
     def get_waiting(self, survey: Survey) -> int:
         return surveys.table(survey).waiting
+
+
+class SurveyChangeSerializer(Serializer):
+    takes_new_images = serializers.BooleanField()
 
 
 class NewExportSerializer(Serializer):
@@ -111,6 +115,10 @@ class NewExportSerializer(Serializer):
     min_patch = serializers.IntegerField(
         min_value=1, max_value=10**9, default=formats.DEFAULT_MIN_PATCH
     )
+
+
+class NewPartitionExportSerializer(NewExportSerializer):
+    strokes_only = serializers.BooleanField(default=False)
 
 
 class ExportSerializer(TaskSerializer):
@@ -130,7 +138,7 @@ class PartitionView(View):
 class PartitionList(View):
     @lists(PartitionSummarySerializer, "partitions")
     def get(self, request: Request) -> Response:
-        own = access.partitions(self.user).select_related("preparation").defer("basis")
+        own = access.partitions(self.user).select_related("preparation").defer("basis", "plan")
         return self.page(PartitionSummarySerializer, own.order_by("-updated_at"))
 
     @extend_schema(request=NewPartitionSerializer, responses={201: PartitionSerializer})
@@ -159,10 +167,28 @@ class PartitionDetail(PartitionView):
 class Plan(PartitionView):
     @extend_schema(request=PlanSerializer, responses=PartitionSerializer)
     def put(self, request: Request, pk: str) -> Response:
-        """Replace the clicks and settings."""
+        """Replace the clicks, strokes and settings."""
         partition = self.partition(pk)
         partitions.change(partition, msgspec.json.encode(self.body(PlanSerializer)))
         return self.show(PartitionSerializer, partition)
+
+
+class Labels(PartitionView):
+    @extend_schema(request={"multipart/form-data": LabelsSerializer}, responses=PartitionSerializer)
+    def post(self, request: Request, pk: str) -> Response:
+        """Add the strokes in a file, and paint the map."""
+        partition = self.partition(pk)
+        plan = partitions.with_labels(partition, **self.body(LabelsSerializer))
+        partitions.change(partition, msgspec.json.encode(plan), partition.version)
+        return self.show(PartitionSerializer, partition)
+
+
+class IgnoredAreas(PartitionView):
+    @extend_schema(request=None, responses=PartitionSummarySerializer)
+    def post(self, request: Request, pk: str) -> Response:
+        """Prepare it again, with the areas to ignore that the image has now."""
+        partitions.renew_mask(self.partition(pk))
+        return self.show(PartitionSummarySerializer, self.partition(pk))
 
 
 class Preparing(PartitionView):
@@ -196,7 +222,7 @@ class SaveClasses(PartitionView):
     @extend_schema(request=ClassSetSerializer, responses={201: ClassSetSerializer})
     def post(self, request: Request, pk: str) -> Response:
         """Save the examples under a name, or add them to the set that has it."""
-        saved = partitions.save_classes(self.partition(pk), self.body(ClassSetSerializer)["name"])
+        saved = class_sets.save(self.partition(pk), self.body(ClassSetSerializer)["name"])
         return self.show(ClassSetSerializer, saved, 201)
 
 
@@ -226,6 +252,15 @@ class SurveyDetail(PartitionView):
     def get(self, request: Request, pk: str) -> Response:
         return self.show(SurveySerializer, self.survey(pk))
 
+    @extend_schema(request=SurveyChangeSerializer, responses=SurveySerializer)
+    def put(self, request: Request, pk: str) -> Response:
+        """Say whether images that arrive later are added."""
+        survey = self.survey(pk)
+        surveys.take_new_images(
+            survey, wanted=self.body(SurveyChangeSerializer)["takes_new_images"]
+        )
+        return self.show(SurveySerializer, survey)
+
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: str) -> Response:
         self.survey(pk).delete()
@@ -239,9 +274,9 @@ class Areas(PartitionView):
 
 
 class ExportPartition(PartitionView):
-    @extend_schema(request=NewExportSerializer, responses={202: ExportSerializer})
+    @extend_schema(request=NewPartitionExportSerializer, responses={202: ExportSerializer})
     def post(self, request: Request, pk: str) -> Response:
-        export = exports.of_partition(self.partition(pk), **self.body(NewExportSerializer))
+        export = exports.of_partition(self.partition(pk), **self.body(NewPartitionExportSerializer))
         return self.show(ExportSerializer, export, 202)
 
 

@@ -44,6 +44,8 @@ ROUTES: dict[str, tuple[str, type[View]]] = {
     "partitions": ("partitions/", partitions.PartitionList),
     "partition": ("partitions/<uuid:pk>/", partitions.PartitionDetail),
     "plan": ("partitions/<uuid:pk>/plan/", partitions.Plan),
+    "labels": ("partitions/<uuid:pk>/labels/", partitions.Labels),
+    "ignored-areas": ("partitions/<uuid:pk>/ignored-areas/", partitions.IgnoredAreas),
     "preparation": ("partitions/<uuid:pk>/preparation/", partitions.Preparing),
     "tile": (
         "partitions/<uuid:pk>/tiles/<layer>/<int:level>/<int:column>/<int:row>/",

@@ -79,7 +79,9 @@ def read_picture(
 
 
 @contextmanager
-def open_raster(source: Source, rendering: Rendering | None = None) -> Iterator[Raster]:
+def open_raster(
+    source: Source, rendering: Rendering | None = None, ignore: masks.Areas = ()
+) -> Iterator[Raster]:
     """An image at full size. A large TIFF is read as needed; other formats are decoded whole."""
     with opened(source, rendering) as image:
         if isinstance(image, Raster):
@@ -87,8 +89,10 @@ def open_raster(source: Source, rendering: Rendering | None = None) -> Iterator[
         elif rendering and rendering.bands:
             raise InvalidRequestError("Bands can be chosen only in a TIFF.")
         else:
-            raster = PictureRaster(_to_picture(decode(image, Box(0, 0, *upright_size(image)), 1)))
+            whole = Box(0, 0, *upright_size(image))
+            raster = PictureRaster(_to_picture(decode(image, whole, 1, ignore)))
             image.close()
+        raster.ignore = ignore
         yield raster
 
 

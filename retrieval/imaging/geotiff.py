@@ -25,7 +25,7 @@ from retrieval.imaging.masks import counted
 from retrieval.imaging.orientation import Orientation
 from retrieval.imaging.picture import Box
 from retrieval.imaging.raster import Georeference, Raster, Rendering
-from retrieval.texture.arrays import Bytes, Mask
+from retrieval.texture.arrays import Bytes, Floats, Mask
 
 MAX_PIXELS = 4_000_000_000
 MAX_SIDE = 500_000
@@ -69,7 +69,7 @@ class GeoTiff(Raster):
     def __init__(
         self, dataset: Any, wanted: Rendering, orientation: Orientation, profile: bytes | None
     ) -> None:
-        _check_limits(dataset)
+        check_limits(dataset)
         self._dataset = dataset
         self._orientation, self._profile = orientation, profile
         self.width, self.height = orientation.size(dataset.width, dataset.height)
@@ -107,6 +107,19 @@ class GeoTiff(Raster):
         if self._profile and self._wanted.bands == (1, 2, 3):
             return np.array(with_profile(Image.fromarray(layers), self._profile))
         return layers
+
+    @property
+    def hidden_bands(self) -> list[int]:
+        kinds = enumerate(self._dataset.colorinterp, 1)
+        return [n for n, kind in kinds if n not in self._wanted.bands and kind != ColorInterp.alpha]
+
+    def read_band(self, band: int, box: Box) -> Floats:
+        stored = self._orientation.stored(box, self.width, self.height)
+        samples = self._dataset.read(band, window=Window(*stored))
+        if self._dataset.nodata is not None:
+            samples[samples == samples.dtype.type(self._dataset.nodata)] = 0
+        upright = self._orientation.upright_array(samples).astype(np.float32)
+        return np.nan_to_num(upright, posinf=0, neginf=0)
 
     @cached_property
     def _palette(self) -> Bytes | None:
@@ -153,7 +166,7 @@ def _natural_bands(dataset: Any) -> tuple[int, ...]:
     return (1, 2, 3) if dataset.count >= 3 else (1,)
 
 
-def _check_limits(dataset: Any) -> None:
+def check_limits(dataset: Any) -> None:
     if dataset.width * dataset.height > MAX_PIXELS or max(dataset.shape) > MAX_SIDE:
         limit = f"{MAX_PIXELS // 10**9} gigapixels, or {MAX_SIDE:,} pixels a side"
         raise UnreadableFileError(f"The image is larger than the limit of {limit}.")

@@ -30,6 +30,11 @@ class Ground:
         a, b, c, d, e, f = self.transform[:6]
         return points @ np.array([[a, d], [b, e]]) + (c, f)
 
+    def to_pixels(self, points: Floats) -> Floats:
+        """The inverse of `to_map`."""
+        a, b, c, d, e, f = self.transform[:6]
+        return (points - (c, f)) @ np.linalg.inv([[a, d], [b, e]])
+
     def to_equal_area(self, points: Floats) -> Floats:
         """(N, 2) pixel positions on a plane whose areas are square metres of ground."""
         on_map = self.to_map(points)

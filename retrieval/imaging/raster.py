@@ -10,7 +10,7 @@ import numpy as np
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging.masks import Areas
 from retrieval.imaging.picture import Box, Picture
-from retrieval.texture.arrays import Bytes
+from retrieval.texture.arrays import Bytes, Floats
 
 
 class Georeference(NamedTuple):
@@ -38,11 +38,20 @@ class Raster(ABC):
     georeference: Georeference | None = None
     rendering = Rendering()
     ignore: Areas = ()
-    """What is left out when the contrast is chosen."""
+    """What is left out when the contrast is chosen, and of a partition."""
 
     @abstractmethod
     def read(self, box: Box, size: tuple[int, int] | None = None) -> Bytes:
         """A box as (H, W, 4) RGBA, averaged down to `size` (W, H). Alpha is 0 without data."""
+
+    @property
+    def hidden_bands(self) -> list[int]:
+        """The bands that hold measurements and are not shown, numbered from 1."""
+        return []
+
+    def read_band(self, band: int, box: Box) -> Floats:
+        """One of the hidden bands as it is stored, with 0 where it has no data."""
+        raise IndexError(band)
 
     @property
     def box(self) -> Box:

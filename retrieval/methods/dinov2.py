@@ -41,16 +41,16 @@ def describe(pictures: Sequence[Picture]) -> Floats:
         if (valid := picture.trimmed().weights(side, side)) is not None:
             weights[row] = valid
     weights = weights.reshape(len(pictures), 1, -1)
-    token, patches = _tokens(pictures, SIDE)
+    token, patches = _tokens(pictures, SIDE, [POOLED_LAYER])
     return np.hstack([token, (weights @ patches)[:, 0] / weights.sum(axis=2)])
 
 
-def patch_tokens(picture: Picture, count: int) -> Floats:
-    """A square picture as (count, count, 384) tokens."""
-    return _tokens([picture], count * PATCH)[1].reshape(count, count, WIDTH)
+def patch_tokens(picture: Picture, count: int, layers: Sequence[int]) -> Floats:
+    """A square picture as (count, count) tokens, with 384 numbers from each layer."""
+    return _tokens([picture], count * PATCH, layers)[1].reshape(count, count, -1)
 
 
-def _tokens(pictures: Sequence[Picture], side: int) -> tuple[Floats, Floats]:
+def _tokens(pictures: Sequence[Picture], side: int, layers: Sequence[int]) -> tuple[Floats, Floats]:
     with _loading:
         model = _model()
     import torch
@@ -58,7 +58,7 @@ def _tokens(pictures: Sequence[Picture], side: int) -> tuple[Floats, Floats]:
     with torch.inference_mode():
         batch = torch.from_numpy(model_input(pictures, side)).to(model.device, model.dtype)
         output = model(batch, output_hidden_states=True)
-        patches = model.layernorm(output.hidden_states[POOLED_LAYER])[:, 1:]
+        patches = torch.cat([model.layernorm(output.hidden_states[n]) for n in layers], -1)[:, 1:]
         return output.pooler_output.float().cpu().numpy(), patches.float().cpu().numpy()
 
 

@@ -47,6 +47,10 @@ class Survey(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="surveys")
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     name = models.CharField(max_length=100)
+    recipe = models.JSONField(default=dict)
+    basis = models.JSONField(null=True)
+    """A copy of the class set, with its `recipe`."""
+    takes_new_images = models.BooleanField(default=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -69,7 +73,7 @@ class Partition(models.Model):
     survey = models.ForeignKey(Survey, models.CASCADE, null=True, related_name="partitions")
     plan = models.JSONField(default=dict)
     basis = models.JSONField(null=True)
-    """A copy of the class set that it started from."""
+    """A copy of the class set that it started from. A survey holds its partitions' one."""
     basis_name = models.CharField(max_length=100, blank=True)
     frozen = models.BooleanField(default=False)
     """Whether it is a copy that a shared page shows."""
@@ -105,6 +109,7 @@ class Export(Task):
     """The partition's plan when the file was asked for."""
     format = models.CharField(max_length=10)
     min_patch = models.IntegerField()
+    strokes_only = models.BooleanField(default=False)
     name = models.CharField(max_length=200)
 
     def __str__(self) -> str:

@@ -10,20 +10,29 @@ from zipfile import BadZipFile
 import msgspec
 import numpy as np
 
-from retrieval.partition.plans import Plan, Style, TrainingSet
-from retrieval.partition.results import Result, solve
+from retrieval.partition.plans import Plan, Stroke, Style, TrainingSet
+from retrieval.partition.result import Result
+from retrieval.partition.results import solve
 from retrieval.partition.scene import Scene
+from retrieval.partition.strokes import Strokes
 
 MAX_CACHED = 4
 
 
+class _About(msgspec.Struct):
+    styles: dict[int, Style]
+    saved: TrainingSet | None
+    strokes: tuple[Stroke, ...] | None
+
+
 def solved(scene: Scene, plan: bytes, basis: bytes) -> Result:
-    """The result of a `Plan` and a `TrainingSet` set or null, both given as JSON."""
+    """The result of a `Plan` and a `TrainingSet` or null, both given as JSON."""
     path = scene.folder / f"result-{hashlib.sha256(plan + basis).hexdigest()[:32]}.npz"
     with suppress(OSError, BadZipFile, EOFError), np.load(path) as kept:
-        about = kept["about"].tobytes()
-        styles, saved = msgspec.json.decode(about, type=tuple[dict[int, Style], TrainingSet | None])
-        return Result(scene, kept["labels"], styles, saved, kept.get("margins"))
+        about = msgspec.json.decode(kept["about"].tobytes(), type=_About)
+        strokes = None if about.strokes is None else Strokes(about.strokes)
+        planes = kept.get("margins"), kept.get("doubt")
+        return Result(scene, kept["labels"], about.styles, about.saved, *planes, strokes)
     basis_set = msgspec.json.decode(basis, type=TrainingSet | None)
     result = solve(scene, msgspec.json.decode(plan, type=Plan), basis_set)
     with suppress(OSError):
@@ -32,12 +41,15 @@ def solved(scene: Scene, plan: bytes, basis: bytes) -> Result:
 
 
 def _keep(result: Result, path: Path) -> None:
-    about = np.frombuffer(msgspec.json.encode([result.styles, result.saved]), np.uint8)
-    arrays: dict[str, Any] = {"about": about, "labels": result.labels, "margins": result.margins}
+    strokes = tuple(result.strokes.strokes) if result.strokes else None
+    about = msgspec.json.encode(_About(result.styles, result.saved, strokes))
+    arrays: dict[str, Any] = {
+        name: getattr(result, name) for name in ("labels", "margins", "doubt")
+    }
+    arrays["about"] = np.frombuffer(about, np.uint8)
     with NamedTemporaryFile(dir=path.parent, prefix="result-draft", delete=False) as draft:
         np.savez(draft, **{name: array for name, array in arrays.items() if array is not None})
     Path(draft.name).replace(path)
-    for old in sorted(path.parent.glob("result-*"), key=lambda one: one.stat().st_mtime)[
-        :-MAX_CACHED
-    ]:
+    by_age = sorted(path.parent.glob("result-*"), key=lambda one: one.stat().st_mtime)
+    for old in by_age[:-MAX_CACHED]:
         old.unlink()

@@ -25,28 +25,34 @@ COMPACTNESS = 3000
 """As in SLIC: a cell's width away counts as a difference of 55 grey levels, squared."""
 
 
-def cell_size(width: int, height: int) -> int:
-    """8 pixels, doubled as often as it takes for a click to be answered at once."""
-    size = MIN_CELL
+def cell_size(width: int, height: int, size: int = MIN_CELL) -> int:
+    """`size` pixels, doubled as often as it takes for a click to be answered at once."""
     while width * height > MAX_CELLS * size**2:
         size *= 2
     return size
+
+
+def mean_colours(layers: Bytes, cell: int) -> Floats:
+    """Each cell's valid share and mean RGB: (4, rows, columns)."""
+    grid = layers.shape[1] // cell, layers.shape[0] // cell
+    share = _shrunk((layers[..., 3] > 0).astype(np.float32), grid)
+    sums = _shrunk(cv2.cvtColor(layers, cv2.COLOR_RGBA2mRGBA).astype(np.float32), grid)
+    return np.array([share, *(total / (share + 1e-9) for total in cv2.split(sums)[:3])])
 
 
 def summarise(layers: Bytes, cell: int) -> Floats:
     """Each cell's valid share, mean RGB, and contrast in four octaves: (8, rows, columns)."""
     grid = layers.shape[1] // cell, layers.shape[0] // cell
     valid = (layers[..., 3] > 0).astype(np.float32)
-    share = _shrunk(valid, grid)
-    rgb = _shrunk(cv2.cvtColor(layers, cv2.COLOR_RGBA2mRGBA).astype(np.float32), grid)[..., :3]
+    colours = mean_colours(layers, cell)
     light = cv2.cvtColor(layers, cv2.COLOR_RGBA2GRAY) * valid
-    sums = list(cv2.split(rgb))
+    sums = []
     for _ in range(4):
         smooth = _blurred(light) / (_blurred(valid) + 1e-9) * valid
         sums.append(_shrunk(cv2.absdiff(light, smooth), grid))
         half = light.shape[1] // 2, light.shape[0] // 2
         light, valid = _shrunk(smooth, half), _shrunk(valid, half)
-    return np.array([share, *(total / (share + 1e-9) for total in sums)])
+    return np.array([*colours, *(total / (colours[0] + 1e-9) for total in sums)])
 
 
 def features(summary: Floats) -> Floats:
@@ -118,6 +124,14 @@ def cell_indices(
     inner = np.s_[BLUR_MARGIN:-BLUR_MARGIN, BLUR_MARGIN:-BLUR_MARGIN]
     smooth = cv2.GaussianBlur(cv2.cvtColor(layers, cv2.COLOR_RGBA2mRGBA), (5, 5), 1.2)
     return _nearest_cells(smooth[inner], layers[inner], left, top, step, cell, summary)
+
+
+def pixel_counts(layers: Bytes, margin: int, cell: int, summary: Floats) -> Floats:
+    """How many of a block's pixels join each cell. `layers` and `summary` include its margin."""
+    trim = margin - BLUR_MARGIN
+    indices = cell_indices(layers[trim:-trim, trim:-trim], margin, margin, 1, cell, summary)
+    counts = np.bincount(indices.ravel() + 1, minlength=summary[0].size + 1)[1:]
+    return counts.reshape(summary[0].shape).astype(np.float32)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

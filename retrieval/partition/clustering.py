@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from retrieval.partition.plans import MAX_CLUSTERS
 from retrieval.partition.scene import Scene
 from retrieval.texture.arrays import Bytes, Floats, Integers
 
-MAX_CLASSES = 20
 SAMPLE, LEAVES = 4000, 128
 
 
@@ -46,7 +46,7 @@ def grow_tree(scene: Scene) -> Tree:
     members = np.unique(leaf_of, return_index=True)[1]
     centres = np.array([sample[leaf_of == leaf].mean(axis=0) for leaf in range(len(members))])
     rows = [np.ones(len(members), np.uint8)]
-    for count in range(2, MAX_CLASSES + 1):
+    for count in range(2, MAX_CLUSTERS + 1):
         groups = fcluster(merges, count, "maxclust")
         if groups.max() < count or count > len(members):  # The rest of the scene is all alike.
             break

@@ -10,7 +10,7 @@ from PIL import Image, ImageColor
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
-from retrieval.partition.results import NO_DATA, Result
+from retrieval.partition.result import NO_DATA, Result
 from retrieval.partition.scene import CellIndices, Scene
 from retrieval.partition.working_copy import TILE, Level, level_count, level_size
 from retrieval.texture.arrays import Bytes, Mask
@@ -30,10 +30,13 @@ def image_tile(scene: Scene, level: int, column: int, row: int) -> tuple[bytes, 
 
 
 def overlay_tile(result: Result, level: int, column: int, row: int, *, heat: bool = False) -> bytes:
-    """The classes as a PNG or, for a selection with `heat`, every cell's similarity."""
+    """The classes as a PNG. With `heat`, a selection's similarity or a painting's doubt."""
     scene, box = result.scene, _box(result.scene, level, column, row)
     cell_indices = _cell_indices(scene, box, level)
-    labels = result.lookup.take(cell_indices)
+    if heat and result.doubt is not None:
+        doubt = result.doubt.take(cell_indices) * (cell_indices >= 0)
+        return _indexed(doubt, _doubt_palette())
+    labels = result.pixels(cell_indices, box, level)
     indices, palette = labels.copy(), class_palette(result)
     if heat and result.margins is not None:
         shades = ((result.margins.take(cell_indices) + 1) * (_SHADES / 2)).clip(0, _SHADES)
@@ -47,6 +50,10 @@ def overlay_tile(result: Result, level: int, column: int, row: int, *, heat: boo
             indices[_grid_lines(scene.cell, box, level) & (cell_indices >= 0)] = _GRID
         if result.margins is not None:
             indices[_rim(labels == 1)] = _OUTLINE
+    return _indexed(indices, palette)
+
+
+def _indexed(indices: Bytes, palette: Bytes) -> bytes:
     picture = Image.fromarray(indices)
     picture.putpalette(palette.tobytes(), "RGBA")
     return _encoded(picture, "PNG", compress_level=1)
@@ -79,6 +86,13 @@ def _heat_palette() -> Bytes:
     bgr = cv2.applyColorMap(ramp, cv2.COLORMAP_INFERNO).reshape(-1, 3)
     palette[: _SHADES + 1, :3] = bgr[:, ::-1]
     palette[: _SHADES + 1, 3] = 255
+    return palette
+
+
+def _doubt_palette() -> Bytes:
+    """Magenta, which few images hold, and clear where the map is sure."""
+    palette = np.full((256, 4), (255, 0, 200, 0), np.uint8)
+    palette[:, 3] = np.interp(np.arange(256), (100, 230), (0, 255))
     return palette
 
 

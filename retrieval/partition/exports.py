@@ -1,5 +1,6 @@
 """Results as files for GIS programs."""
 
+import shutil
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -20,12 +21,19 @@ from retrieval.imaging import Box
 from retrieval.imaging.geotiff import environment
 from retrieval.imaging.ground import reproject
 from retrieval.partition.drawing import class_palette
-from retrieval.partition.results import NO_DATA, Result
+from retrieval.partition.result import Result
 from retrieval.partition.working_copy import TIFF, TILE, Level, blocks, level_size
 from retrieval.texture.arrays import Bytes
 
-FORMATS = {"geojson": "GeoJSON", "gpkg": "GeoPackage", "tif": "GeoTIFF", "png": "PNG"}
-VECTOR_FORMATS = ("geojson", "gpkg")
+FORMATS = {
+    "geojson": "GeoJSON",
+    "gpkg": "GeoPackage",
+    "zip": "Zipped Shapefile",
+    "tif": "GeoTIFF",
+    "png": "PNG",
+}
+_DRIVERS = {"geojson": "GeoJSON", "gpkg": "GPKG", "zip": "ESRI Shapefile"}
+VECTOR_FORMATS = tuple(_DRIVERS)
 DEFAULT_MIN_PATCH = 64
 MAX_TRACED_PIXELS = 128_000_000
 _FIELDS = ["class", "class_number", "colour", "area_m2", "hectares", "pixels", "image"]
@@ -45,7 +53,7 @@ def export(result: Result, path: Path, name: str = "", min_patch: int = DEFAULT_
         ground = result.scene.ground
         write_layer([(name, result)], path, ground.crs if ground else None, min_patch)
     elif ending == "tif":
-        _write_classes(result, path, result.lookup, NO_DATA)
+        _write_classes(result, path)
     else:
         _write_png(result, path)
 
@@ -54,9 +62,9 @@ def write_layer(
     results: Iterable[tuple[str, Result]], path: Path, crs: Any, min_patch: int
 ) -> None:
     """One layer of polygons from named results, in `crs` or, without one, in pixels."""
-    geojson = format_of(path) == "geojson"
-    options = {}
-    if geojson and crs and (crs.is_geographic or crs.is_projected):
+    ending = format_of(path)
+    options = {"ENCODING": "UTF-8"} if ending == "zip" else {}
+    if ending == "geojson" and crs and (crs.is_geographic or crs.is_projected):
         # GDAL then moves to WGS 84, orients the rings and cuts at the antimeridian.
         options = {"RFC7946": "YES", "COORDINATE_PRECISION": "10"}
     outlines: list[Any] = []
@@ -67,20 +75,23 @@ def write_layer(
             for column, value in zip(columns, [*values, name], strict=True):
                 column.append(value)
     kinds = (object, np.int32, object, float, float, np.int64, object)
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), TemporaryDirectory(dir=path.parent) as scratch:
         warnings.filterwarnings("ignore", message="'crs' was not provided")
+        warnings.filterwarnings("ignore", message="Normalized/laundered field name")
         write_features(
-            str(path),
+            str(Path(scratch, "partition.shp") if ending == "zip" else path),
             np.array(outlines, object),
             [np.array(column, kind) for column, kind in zip(columns, kinds, strict=True)],
             _FIELDS,
             layer="partition",
-            driver="GeoJSON" if geojson else "GPKG",
+            driver=_DRIVERS[ending],
             geometry_type="MultiPolygon",
             promote_to_multi=True,
             crs=crs.to_wkt() if crs else None,
             layer_options=options,
         )
+        if ending == "zip":
+            shutil.make_archive(str(path.with_suffix("")), "zip", scratch)
 
 
 def _patches(result: Result, crs: Any, min_patch: int) -> Iterator[tuple[Any, ...]]:
@@ -105,12 +116,14 @@ def _trace(result: Result, min_patch: int) -> Iterator[tuple[Any, int]]:
     while scene.width * scene.height > MAX_TRACED_PIXELS * 4**level:
         level += 1
     labels = np.empty(level_size(scene.width, scene.height, level)[::-1], np.uint8)
-    for box, part in _by_block(result, result.lookup, level):
+    for box, part in _by_block(result, level):
         labels[box.slices] = part
     least = min(min_patch // 4**level, labels.size - 1)
     if least > 1:
-        labels = rasterio.features.sieve(labels, least, mask=labels != NO_DATA)
-    for shape, number in rasterio.features.shapes(labels, (labels > 0) & (labels != NO_DATA)):
+        labels = rasterio.features.sieve(labels, least, mask=labels != result.no_data)
+    for shape, number in rasterio.features.shapes(
+        labels, (labels > 0) & (labels != result.no_data)
+    ):
         polygon = shapely.transform(
             shapely.geometry.shape(shape),
             lambda points: np.minimum(points * 2**level, (scene.width, scene.height)),
@@ -125,14 +138,15 @@ def _valid(polygon: Any) -> Any:
     return shapely.make_valid(polygon, method="structure", keep_collapsed=False)
 
 
-def _by_block(result: Result, lookup: Bytes, level: int = 0) -> Iterator[tuple[Box, Bytes]]:
+def _by_block(result: Result, level: int = 0) -> Iterator[tuple[Box, Bytes]]:
     scene = result.scene
     with Level(scene.folder, level) as source:
         for box in blocks(*level_size(scene.width, scene.height, level), 4 * TILE, 2 * TILE):
-            yield box, lookup.take(scene.cell_indices(source, box, level))
+            yield box, result.pixels(scene.cell_indices(source, box, level), box, level)
 
 
-def _write_classes(result: Result, path: Path, lookup: Bytes, no_data: int | None) -> None:
+def _write_classes(result: Result, path: Path, *, as_mask: bool = False) -> None:
+    no_data = None if as_mask else result.no_data
     scene, ground = result.scene, result.scene.ground
     shape = {"width": scene.width, "height": scene.height, "count": 1, "dtype": "uint8"}
     place = {"crs": ground.crs, "transform": ground.transform} if ground else {}
@@ -142,19 +156,16 @@ def _write_classes(result: Result, path: Path, lookup: Bytes, no_data: int | Non
             path, "w", **shape, **place, **TIFF, compress="deflate", nodata=no_data
         ) as out,
     ):
-        if no_data:
+        if not as_mask:
             out.write_colormap(1, dict(enumerate(map(tuple, class_palette(result).tolist()))))
             out.update_tags(1, **{f"CLASS_{n}": style.name for n, style in result.styles.items()})
-        for box, labels in _by_block(result, lookup):
-            out.write(labels, 1, window=Window(*box))
+        for box, labels in _by_block(result):
+            out.write(np.uint8(255) * (labels == 1) if as_mask else labels, 1, window=Window(*box))
 
 
 def _write_png(result: Result, path: Path) -> None:
     """A selection as a mask, 255 inside; classes as their numbers, with a palette."""
     with TemporaryDirectory(dir=path.parent) as scratch, environment():
         draft = Path(scratch, "draft.tif")
-        if result.saved and result.saved.mode == "cluster":
-            _write_classes(result, draft, result.lookup, NO_DATA)
-        else:
-            _write_classes(result, draft, np.uint8(255) * (result.lookup == 1), None)
+        _write_classes(result, draft, as_mask=result.mode == "select")
         rasterio.shutil.copy(draft, path, driver="PNG")

@@ -3,14 +3,19 @@
 Both are stored as JSON, and validated whenever they are read.
 """
 
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from retrieval.partition.clustering import MAX_CLASSES
-
-MAX_CLICKS = 200
-Number = Annotated[int, Meta(ge=0, le=254)]
+MAX_CLUSTERS, MAX_CLASSES = 20, 30
+MAX_CLICKS, MAX_STROKES, MAX_POINTS = 200, 10_000, 100_000
+MAX_COORDINATE = 1e6
+Mode = Literal["select", "cluster", "paint"]
+Number = Annotated[int, Meta(ge=0, le=255)]
+ClassNumber = Annotated[int, Meta(ge=1, le=255)]
+Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Points = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=1)]
 PALETTE = (
     "#ffd23f", "#2f9bff", "#f0508c", "#39d98a", "#ff8a33", "#a678ff", "#37dbe0", "#e23b3b",
     "#b8e04a", "#f5f5f5", "#8a5a2b", "#1f4fd1", "#ffb3d9", "#137a4d", "#c9b28a", "#6b2fa3",
@@ -32,25 +37,86 @@ class Style(Struct, frozen=True):
     """The class that this one has been merged into, if any."""
 
 
+class Stroke(Struct, frozen=True, omit_defaults=True):
+    """It covers the pixels whose centres lie inside it, and hides earlier strokes there."""
+
+    value: Number
+    """A class's number, or 0 to erase."""
+    points: Points
+    """x and y in pixels, where 0, 0 is the image's top left corner."""
+    width: Annotated[float, Meta(ge=0, le=MAX_COORDINATE)] = 0
+    """Of a round brush. With 0 the points outline a polygon."""
+    holes: tuple[Points, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.width and min(map(len, (self.points, *self.holes))) < 3:
+            raise ValueError("A polygon needs three points")
+
+
 Clicks = Annotated[tuple[Click, ...], Meta(max_length=MAX_CLICKS)]
 
 
-class Plan(Struct, frozen=True):
-    mode: Literal["select", "cluster"] = "select"
+class Settings(Struct, frozen=True):
+    """Those of a selection and of a clustering."""
+
+    mode: Mode = "select"
     clicks: Clicks = ()
     tightness: Annotated[float, Meta(ge=-1, le=1)] = 0
     selected: Style = Style()
-    count: Annotated[int, Meta(ge=1, le=MAX_CLASSES)] = 4
+    count: Annotated[int, Meta(ge=1, le=MAX_CLUSTERS)] = 4
     corrections: Clicks = ()
     styles: dict[Number, Style] = {}
 
 
-class TrainingSet(Struct, frozen=True):
-    """Examples from any number of rasters, which classify another with no fitting of its own."""
+class Plan(Settings, frozen=True):
+    strokes: Annotated[tuple[Stroke, ...], Meta(max_length=MAX_STROKES)] = ()
+    classes: dict[ClassNumber, Style] = {}
+    """The painted classes."""
+    start: Settings | None = None
+    """The selection or clustering that the painting goes on from."""
 
-    mode: Literal["select", "cluster"]
+
+class Space(Struct, frozen=True):
+    """The axes that one raster has learnt for telling its textures apart."""
+
+    colour_weight: float
+    axes: list[list[float]]
+
+
+class Samples(Struct, frozen=True):
+    """Cells of known classes. Their features are rows of little-endian 16-bit floats."""
+
+    features: bytes = b""
+    values: list[int] = []
+
+
+class Painting(Struct, frozen=True):
+    """What one image gives to a set of painted classes."""
+
+    strokes: tuple[Stroke, ...]
+    from_strokes: Samples
+    from_start: Samples
+
+
+class TrainingSet(Struct, frozen=True, omit_defaults=True):
+    """Examples from any number of rasters, which classify another."""
+
+    mode: Mode
     examples: list[list[float]]
+    """Of a selection or a clustering, with their `values`."""
     values: list[int]
     styles: dict[int, Style]
     threshold: float | None = None
     tightness: float = 0
+    space: Space | None = None
+    """That of the examples, for a method that learns one."""
+    paintings: dict[str, Painting] = {}
+    """By the image that each was made on."""
+
+
+def renumbered(strokes: Iterable[Stroke], numbers: Sequence[int]) -> tuple[Stroke, ...]:
+    return tuple(structs.replace(stroke, value=numbers[stroke.value]) for stroke in strokes)
+
+
+def default_style(number: int) -> Style:
+    return Style(f"Class {number}", PALETTE[(number - 1) % len(PALETTE)])

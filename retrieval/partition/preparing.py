@@ -9,7 +9,7 @@ from retrieval.partition import clustering, working_copy
 from retrieval.partition.methods import DEFAULT_METHOD, get_method
 from retrieval.partition.scene import Progress, Scene, part_of
 
-VERSION = 1
+VERSION = 2
 """Of a scene's files. Raising it has every scene prepared again."""
 
 
@@ -34,7 +34,7 @@ def prepare(
     cell = cell_size(method, tile, raster.width, raster.height)
     scene = get_method(method)(folder, raster.width, raster.height, cell, raster.georeference)
     working_copy.write(raster, folder, part_of(progress, 0, scene.copying_share))
-    arrays = scene.describe(part_of(progress, scene.copying_share, 0.95))
+    arrays = scene.describe(raster, part_of(progress, scene.copying_share, 0.95))
     if not arrays["counts"].any():
         raise InvalidRequestError("The image has no valid pixels.")
     scene.save(**arrays)

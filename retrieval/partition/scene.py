@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
 from retrieval.imaging.ground import Ground
-from retrieval.imaging.raster import Georeference, check_inside
+from retrieval.imaging.raster import Georeference, Raster, check_inside
+from retrieval.partition.plans import Space
 from retrieval.partition.working_copy import Level
-from retrieval.texture.arrays import Floats, Mask
+from retrieval.texture.arrays import Bytes, Floats, Integers, Mask
 
 Cell = tuple[int, int]
 """Row and column."""
@@ -38,6 +39,12 @@ class Selection(NamedTuple):
     threshold: float
 
 
+class Classification(NamedTuple):
+    labels: Bytes
+    doubt: Bytes
+    """From 0, where one class is certain, to 255, where two are as likely."""
+
+
 @dataclass(frozen=True, eq=False)
 class Scene(ABC):
     """Each partitioning method is a subclass, which describes cells and compares them."""
@@ -46,6 +53,8 @@ class Scene(ABC):
     title: ClassVar[str]
     has_tiles: ClassVar[bool] = False
     """Whether its cells are visible squares, of a size that the user chooses."""
+    takes_strokes: ClassVar[bool] = False
+    """Whether it has `features_at` and `classify`, which painting needs."""
     copying_share: ClassVar[float]
     """The working copy's share of the time to prepare, for the progress bar."""
 
@@ -67,8 +76,8 @@ class Scene(ABC):
         """The cell for a raster. It raises if the raster or the wanted tile size will not do."""
 
     @abstractmethod
-    def describe(self, progress: Progress) -> dict[str, Floats]:
-        """From the working copy, the arrays to save: `features`, `counts` and any of its own."""
+    def describe(self, raster: Raster, progress: Progress) -> dict[str, Any]:
+        """The arrays to save: `features`, `counts` and any of its own. The working copy is made."""
 
     @abstractmethod
     def cell_indices(self, source: Level, box: Box, level: int = 0) -> CellIndices:
@@ -85,6 +94,30 @@ class Scene(ABC):
     @abstractmethod
     def corrected_cells(self, cell: Cell) -> Mask:
         """The cells that a click on this one moves to another class."""
+
+    @property
+    def space(self) -> Space | None:
+        """What `features` were learnt with, unless they mean the same in every raster."""
+        return None
+
+    def in_space(self, space: Space | None) -> "Scene":
+        """The scene with features that compare with another raster's."""
+        return self
+
+    def refined(self, clusters: Bytes) -> Bytes:
+        """Each cell's cluster, with better borders if the method can find them."""
+        return clusters
+
+    def features_at(self, rows: Integers, columns: Integers) -> Floats:
+        """(N, D): what `classify` learns from. They mean the same in every raster."""
+        raise NotImplementedError
+
+    def classify(self, features: Floats, values: Bytes, painted: Bytes | None) -> Classification:
+        """Every cell's class, from examples and from the cells under strokes."""
+        raise NotImplementedError
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Load what the first answer would otherwise wait for."""
 
     def save(self, **arrays: Any) -> None:
         for name, array in arrays.items():

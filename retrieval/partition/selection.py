@@ -4,7 +4,8 @@ The first click selects by distance in feature space, up to Otsu's threshold. Fu
 a kernel SVM on top of that, whose Gaussian kernel acts partly everywhere and partly nearby.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numba import njit
@@ -18,6 +19,8 @@ CONTEXT_WEIGHT = 0.3
 """How much a cell's surroundings count in its distance from an example."""
 MIN_THRESHOLD = 0.4
 """Any lower, and an image of one material would be split."""
+LOG_OFFSET = 0.15
+"""Of the mean distance. Chosen on the mosaics, with benchmarks.painting."""
 THRESHOLD_BANDWIDTH, DISTANCE_BANDWIDTH = 0.45, 0.42
 """A click's kernel is this share of the threshold wide or, if that is more, this share of its
 distance from the first example."""
@@ -31,15 +34,25 @@ MIN_CORRECTED_SIMILARITY = 0.4
 
 
 def select(
-    features: Floats, valid: Mask, examples: Sequence[Example], threshold: float | None
+    features: Floats,
+    valid: Mask,
+    examples: Sequence[Example],
+    threshold: float | None,
+    texture_lead: float = 0,
+    refit: Callable[[Floats], Floats] = lambda margins: margins,
 ) -> Selection:
-    """Margins for (D, rows, columns) features. At least one example must be wanted."""
+    """Margins for (D, rows, columns) features. At least one example must be wanted.
+
+    `refit` may improve the first example's margins, before the others correct them.
+    """
     first = next(example for example in examples if example.wanted)
     distances = np.sqrt(_squared_distances(features, first.features))
-    threshold = threshold or max(_otsu(distances[valid]), MIN_THRESHOLD)
-    margins = _prior(distances, threshold)
+    threshold = threshold or _threshold(distances[valid], texture_lead)
+    plain = _prior(distances, threshold)
+    margins = refit(plain)
     if len(examples) > 1:
-        _add_corrections(margins, features, examples, first, threshold)
+        shifts = [margins[e.cell] - plain[e.cell] if e.cell else 0 for e in examples]
+        _add_corrections(margins, features, examples, first, threshold, shifts)
     return Selection(np.tanh(margins, out=margins), threshold)
 
 
@@ -48,12 +61,27 @@ def similar_nearby(features: Floats, cell: Cell) -> Mask:
     return similarity * _nearness(features.shape[1:], cell) > MIN_CORRECTED_SIMILARITY
 
 
+def _threshold(distances: Floats, texture_lead: float) -> float:
+    """Otsu's. Where texture leads it is taken on logarithms, to part the nearest of many groups."""
+    threshold = _otsu(distances)
+    if texture_lead:
+        offset = LOG_OFFSET * float(distances.mean()) + 1e-6
+        nearest = math.exp(_otsu(np.log(distances + offset))) - offset
+        threshold += texture_lead * (nearest - threshold)
+    return max(threshold, MIN_THRESHOLD)
+
+
 def _prior(distances: Floats, threshold: float) -> Floats:
     return np.tanh(2 - distances * np.float32(2 / threshold))
 
 
 def _add_corrections(
-    margins: Floats, features: Floats, examples: Sequence[Example], first: Example, threshold: float
+    margins: Floats,
+    features: Floats,
+    examples: Sequence[Example],
+    first: Example,
+    threshold: float,
+    shifts: Sequence[float],
 ) -> None:
     stacked = np.ascontiguousarray(np.transpose([e.features for e in examples])[:, None])
     from_first = np.sqrt(_squared_distances(stacked, first.features))[0]
@@ -63,7 +91,7 @@ def _add_corrections(
     squares = np.vstack([_squared_distances(stacked, e.features) for e in examples])
     gram = _kernel(squares / variances, np.nan_to_num(np.exp(-gaps)))
     signs = np.array([1 if example.wanted else -1 for example in examples])
-    weights = _dual_coordinate_ascent(gram, signs, _prior(from_first, threshold))
+    weights = _dual_coordinate_ascent(gram, signs, _prior(from_first, threshold) + shifts)
     for example, variance, weight in zip(examples, variances.tolist(), weights, strict=True):
         if weight:
             squares = _squared_distances(features, example.features) / variance

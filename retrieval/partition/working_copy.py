@@ -13,6 +13,7 @@ from rasterio.windows import Window
 
 from retrieval.imaging import Box
 from retrieval.imaging.geotiff import environment
+from retrieval.imaging.masks import counted
 from retrieval.imaging.raster import Raster
 from retrieval.texture.arrays import Bytes
 
@@ -54,9 +55,10 @@ def write(raster: Raster, folder: Path, progress: Callable[[float], object]) -> 
             target = stack.enter_context(rasterio.open(path, "w", **shape, **TIFF, **packing))
             # Wide and low, because many TIFFs are stored in full-width strips.
             for box in blocks(width, height, TILE * (8 if finer else 64), TILE):
-                layers = (
-                    _halved(finer.read(Box(*(2 * n for n in box)))) if finer else raster.read(box)
-                )
+                if finer:
+                    layers = _halved(finer.read(Box(*(2 * n for n in box))))
+                else:
+                    layers = _without_ignored(raster, box)
                 target.write(np.array(cv2.split(layers)), window=Window(*box))
                 # Levels shrink fourfold, so level n starts with 4^-n of the work left.
                 left = 4**-level * (1 - 0.75 * (box.y + box.height) / height)
@@ -88,6 +90,15 @@ class Level:
         layers = cv2.merge(list(self._dataset.read(window=(rows, columns))))
         missing = rows[0] - top, bottom - rows[1], columns[0] - left, right - columns[1]
         return cv2.copyMakeBorder(layers, *missing, cv2.BORDER_CONSTANT) if any(missing) else layers
+
+
+def _without_ignored(raster: Raster, box: Box) -> Bytes:
+    layers = raster.read(box)
+    if raster.ignore:
+        corners = box.x, box.y, box.x + box.width, box.y + box.height
+        part = np.divide(corners, (raster.width, raster.height) * 2).tolist()
+        layers[..., 3] *= counted(raster.ignore, layers.shape, part)
+    return layers
 
 
 def _halved(layers: Bytes) -> Bytes:

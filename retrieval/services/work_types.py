@@ -11,6 +11,7 @@ from retrieval.models import (
     LinkedFolder,
     Measurement,
     Preparation,
+    Survey,
 )
 from retrieval.services.background.tasks import TaskType
 from retrieval.services.catalogue import duplicates, links
@@ -47,3 +48,4 @@ def run_next_task() -> bool:
 def enqueue_recurring() -> None:
     links.enqueue_overdue()
     index_updates.retry_failed()
+    surveys.add_new_images(Survey.objects.all())

@@ -14,7 +14,9 @@ from retrieval.views.surveys import own_survey
 
 @require_POST
 def of_partition(request: Request, pk: str) -> HttpResponse:
-    return _status(request, exports.of_partition(own_partition(request, pk), *_options(request)))
+    partition, strokes_only = own_partition(request, pk), "strokes_only" in request.POST
+    export = exports.of_partition(partition, *_options(request), strokes_only=strokes_only)
+    return _status(request, export)
 
 
 @require_POST

@@ -7,9 +7,11 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
+from retrieval.errors import ConflictError, InvalidRequestError
 from retrieval.models import Partition
-from retrieval.partition import clustering
-from retrieval.partition.results import Result
+from retrieval.partition import clustering, painting
+from retrieval.partition.plans import PALETTE
+from retrieval.partition.result import Result
 from retrieval.partition.scene import Scene
 from retrieval.services.partitioning import partitions, preparations
 from retrieval.views import maps
@@ -48,6 +50,7 @@ def detail(request: Request, pk: str) -> HttpResponse:
     context |= {
         "data": _facts(result.scene, partition) | _answer(partition, result),
         "scene": result.scene,
+        "has_old_mask": partitions.has_old_mask(partition),
         "export_form": ExportForm(),
         "class_sets": access.class_sets(request.user).filter(collection=partition.image.collection),
     }
@@ -56,9 +59,36 @@ def detail(request: Request, pk: str) -> HttpResponse:
 
 @require_POST
 def change(request: Request, pk: str) -> HttpResponse:
-    partition = own_partition(request, pk)
-    result = partitions.change(partition, request.body)
+    """If another tab was first, the answer is its plan, for the page to merge and send again."""
+    partition, version = own_partition(request, pk), request.GET.get("version", "")
+    try:
+        result = partitions.change(
+            partition, request.body, int(version[:9]) if version.isdecimal() else None
+        )
+    except ConflictError:
+        plan = partitions.plan_of(partition)
+        return JsonResponse({"conflict": {"plan": plan, "version": partition.version}})
     return JsonResponse(_answer(partition, result))
+
+
+@require_POST
+def read_labels(request: Request, pk: str) -> HttpResponse:
+    """What a file would add. The page adds it, so that it can be undone."""
+    partition = own_partition(request, pk)
+    if not (upload := request.FILES.get("file")):
+        raise InvalidRequestError("Choose a file.")
+    before = len(partition.plan.get("strokes", []))
+    plan = partitions.with_labels(partition, upload.open(), request.POST.get("field", "").strip())
+    return JsonResponse(
+        partitions.to_json({"strokes": plan.strokes[before:], "classes": plan.classes})
+    )
+
+
+@require_POST
+def renew_mask(request: Request, pk: str) -> HttpResponse:
+    partition = own_partition(request, pk)
+    partitions.renew_mask(partition)
+    return redirect(partition)
 
 
 @require_POST
@@ -87,21 +117,31 @@ def tile(request: Request, pk: str, **place: Any) -> HttpResponse:
 
 
 def own_partition(request: Request, pk: str) -> Partition:
-    own = access.partitions(request.user).select_related("image", "preparation")
+    own = access.partitions(request.user).select_related("image", "preparation__original")
     return get_object_or_404(own, pk=pk)
 
 
 def _answer(partition: Partition, result: Result) -> dict[str, Any]:
     legend = [asdict(entry) for entry in result.legend]
-    return {"plan": partitions.plan_of(partition), "version": partition.version, "legend": legend}
+    return {
+        "version": partition.version,
+        "mode": result.mode,
+        "legend": legend,
+        "next": painting.next_place(result),
+    }
 
 
 def _facts(scene: Scene, partition: Partition) -> dict[str, Any]:
-    ground, tree = scene.ground, clustering.load_tree(scene)
+    ground, tree, basis = scene.ground, clustering.load_tree(scene), partitions.basis_of(partition)
     return {
         "url": partition.get_absolute_url(),
         **maps.geometry(scene),
-        "basis": partition.basis and partition.basis["mode"],
+        "plan": partitions.plan_of(partition),
+        "basis": basis and basis["mode"],
+        "basisClasses": list(map(int, basis["styles"]))
+        if basis and basis["mode"] == "paint"
+        else [],
+        "palette": PALETTE,
         "splits": tree.splits(),
         "map": ground
         and {

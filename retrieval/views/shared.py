@@ -128,7 +128,7 @@ def _map(share: Share) -> dict[str, Any]:
     plan = partitions.plan_of(share.partition)
     facts = maps.geometry(result.scene) | {
         "url": share.get_absolute_url(),
-        "pins": plan["clicks" if plan["mode"] == "select" else "corrections"],
+        "pins": {"select": plan["clicks"], "cluster": plan["corrections"]}.get(plan["mode"], []),
     }
     return {"facts": facts, "legend": result.legend}
 

@@ -6,7 +6,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
 from retrieval.models import Survey
-from retrieval.services.partitioning import partitions, surveys
+from retrieval.services.partitioning import class_sets, surveys
 from retrieval.views.base import Request, download
 from retrieval.views.forms import ExportForm
 from retrieval.views.partitions import own_partition
@@ -18,7 +18,7 @@ def overview(request: Request, pk: int) -> HttpResponse:
     context = {
         "collection": collection,
         "class_sets": access.class_sets(request.user).filter(collection=collection),
-        "surveys": access.surveys(request.user).filter(collection=collection)[:30],
+        "surveys": access.surveys(request.user).filter(collection=collection).defer("basis")[:30],
         "partitions": own.select_related("image__original").order_by("-updated_at")[:30],
     }
     return render(request, "surveys/overview.html", context)
@@ -27,7 +27,7 @@ def overview(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def save_classes(request: Request, pk: str) -> HttpResponse:
     partition = own_partition(request, pk)
-    class_set = partitions.save_classes(partition, request.POST.get("name", ""))
+    class_set = class_sets.save(partition, request.POST.get("name", ""))
     messages.success(request, f"The examples are saved in “{class_set}”.")
     return redirect("maps", class_set.collection_id)
 
@@ -58,6 +58,13 @@ def detail(request: Request, pk: str) -> HttpResponse:
     return render(
         request, "surveys/_table.html" if request.htmx else "surveys/detail.html", context
     )
+
+
+@require_POST
+def take_new_images(request: Request, pk: str) -> HttpResponse:
+    survey = own_survey(request, pk)
+    surveys.take_new_images(survey, wanted="wanted" in request.POST)
+    return redirect(survey)
 
 
 @require_POST

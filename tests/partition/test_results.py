@@ -12,9 +12,12 @@ from retrieval.errors import InvalidRequestError
 from retrieval.methods import get_method
 from retrieval.partition import cells, drawing
 from retrieval.partition.clustering import split_in_two
-from retrieval.partition.methods import colour_texture
+from retrieval.partition.methods import colour
 from retrieval.partition.plans import Click, Plan, Style
-from retrieval.partition.results import NO_DATA, merged, solve
+from retrieval.partition.result import NO_DATA
+from retrieval.partition.results import solve
+from retrieval.partition.texture import reading
+from retrieval.partition.training_sets import merged
 from tests.rasters import (
     FOREST,
     LAKE,
@@ -38,9 +41,9 @@ def at(labels, *places):
     return [labels[y, x] for x, y in places]
 
 
-@pytest.mark.parametrize("method", ["texture", "deep"])
+@pytest.mark.parametrize("method", ["texture", "deep", "colour", "colour-deep"])
 def test_a_click_selects_its_cover_up_to_the_pixel(prepared, method):
-    installed(method)
+    installed("deep" if "deep" in method else "texture")
     labels = pixel_labels(solve(prepared(geotiff(landscape()), method), clicked(SAND)))
     expected = np.ones_like(labels)
     expected[:, :SHORE] = expected[LAKE] = 0
@@ -72,11 +75,13 @@ def test_tightening_only_shrinks_the_selection(scene):
 
 
 @pytest.mark.parametrize("most_cells", [cells.MAX_CELLS, 1000])
-def test_blocks_leave_no_seams(prepared, monkeypatch, most_cells):
+@pytest.mark.parametrize("method", ["texture", "colour"])
+def test_blocks_leave_no_seams(prepared, monkeypatch, most_cells, method):
     monkeypatch.setattr(cells, "MAX_CELLS", most_cells)
-    whole = prepared(geotiff(landscape()))
-    monkeypatch.setattr(colour_texture, "BLOCK", 128)
-    pieced = prepared(geotiff(landscape()))
+    whole = prepared(geotiff(landscape()), method)
+    monkeypatch.setattr(colour, "BLOCK", 128)
+    monkeypatch.setattr(reading, "BLOCK", 128)
+    pieced = prepared(geotiff(landscape()), method)
     np.testing.assert_allclose(pieced.features, whole.features, atol=1e-3)
     np.testing.assert_array_equal(pieced.pixel_counts, whole.pixel_counts)
 
@@ -109,7 +114,7 @@ def test_clusters_keep_their_numbers_names_and_merges(scene):
     two, three = (pixel_labels(solve(scene, Plan("cluster", count=k))) for k in (2, 3))
     forest, sand, water = at(three, FOREST, SAND, WATER)
     assert {forest, sand, water} == {1, 2, 3}
-    assert (two == three)[three != 3].all()
+    assert (two == three)[three != 3].mean() > 0.99  # Borders are refitted.
     styles = {int(sand): Style("Open", "#123456"), int(water): Style(into=int(sand))}
     result = solve(scene, Plan("cluster", count=3, styles=styles))
     assert at(pixel_labels(result), SAND, WATER) == [sand, sand]

@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from retrieval.models import Invitation, Role, Team
 from retrieval.services.catalogue import collections, duplicates, metadata, uploads
-from retrieval.services.partitioning import exports, partitions, surveys
+from retrieval.services.partitioning import class_sets, exports, partitions, surveys
 from retrieval.services.people import accounts
 from retrieval.services.search import evaluations, examples, searches
 from retrieval.services.search.search_requests import SearchRequest
@@ -134,7 +134,7 @@ def world(django_user_model, collection, add, finish, stranger):
     partitions.change(w.partition, b'{"clicks": [{"x": 9, "y": 9}]}')
     w.export = exports.of_partition(w.partition, "png", 1)
     run_tasks()
-    w.class_set = partitions.save_classes(w.partition, "Sand")
+    w.class_set = class_sets.save(w.partition, "Sand")
     w.survey = surveys.start(w.class_set)
     w.evaluation = evaluations.start(collection, ["radon-gabor"])
     w.upload = uploads.begin(w.owner, collection, "large.tif", 10, "")

@@ -10,7 +10,7 @@ from rasterio import Affine
 from retrieval.errors import InvalidRequestError
 from retrieval.models import Export, Preparation
 from retrieval.services.catalogue import images
-from retrieval.services.partitioning import exports, partitions, preparations, surveys
+from retrieval.services.partitioning import class_sets, exports, partitions, preparations, surveys
 from tests.rasters import HEIGHT, SAND, WATER, geotiff, landscape
 from tests.work import run_tasks
 
@@ -133,6 +133,6 @@ def test_a_survey_shares_one_stretch_and_follows_corrections(as_owner, begin, tm
 
 def test_unnamed_clusters_are_not_added_to_a_set_by_their_numbers(partition):
     partitions.change(partition, b'{"mode": "cluster", "count": 3}')
-    partitions.save_classes(partition, "Cover")
+    class_sets.save(partition, "Cover")
     with pytest.raises(InvalidRequestError, match="Name every class"):
-        partitions.save_classes(partition, "Cover")
+        class_sets.save(partition, "Cover")

@@ -8,13 +8,14 @@ from django.conf import settings
 from django.core.management.base import CommandError
 
 from retrieval.imaging import open_raster
-from retrieval.imaging.raster import Rendering, check_inside
+from retrieval.imaging.ground import Ground
+from retrieval.imaging.raster import Raster, Rendering, check_inside
 from retrieval.management.base import TexsiteCommand, add_json_option, positive, progress_bar
-from retrieval.partition import exports, preparing
-from retrieval.partition.clustering import MAX_CLASSES
+from retrieval.partition import exports, labels, preparing
 from retrieval.partition.methods import DEFAULT_METHOD, METHODS
-from retrieval.partition.plans import Click, Plan
-from retrieval.partition.results import Result, solve
+from retrieval.partition.plans import MAX_CLUSTERS, Click, Plan
+from retrieval.partition.result import Result
+from retrieval.partition.results import solve
 
 
 def numbers(text: str) -> tuple[int, ...]:
@@ -30,7 +31,7 @@ def place(text: str) -> tuple[int, ...]:
 
 
 class Command(TexsiteCommand):
-    help = "Select what looks like some places in an image, or cluster it, and write a map."
+    help = "Partition an image by labels, by example places or into clusters, and write a map."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -38,19 +39,28 @@ class Command(TexsiteCommand):
         goal = parser.add_mutually_exclusive_group(required=True)
         goal.add_argument("--at", type=place, action="append", metavar="X,Y", help="an example")
         goal.add_argument("--clusters", type=positive, metavar="K", help="cluster into K classes")
+        goal.add_argument("--labels", type=Path, metavar="FILE", help="a label image, or polygons")
+        add("--class-field", default="", metavar="NAME", help="the polygons' field for the class")
         add("--not-at", type=place, action="append", default=[], metavar="X,Y")
         add("--tightness", type=float, default=0.0, help="from -1, loose, to 1")
         add("--method", choices=METHODS, default=DEFAULT_METHOD)
         add("--tile", type=positive, metavar="N", help="radon-gabor's tile size; default: 128")
         add("--bands", type=numbers, default=(), metavar="R,G,B", help="of a TIFF, from 1")
         add("--min-patch", type=positive, default=exports.DEFAULT_MIN_PATCH, metavar="PIXELS")
-        add("--out", type=Path, required=True, metavar="FILE", help=".png, .tif, .geojson or .gpkg")
+        add(
+            "--out",
+            type=Path,
+            required=True,
+            metavar="FILE",
+            help=".png, .tif, .geojson, .gpkg or .zip",
+        )
         add_json_option(parser)
 
     def handle(self, *args: Any, image: Path, out: Path, **options: Any) -> None:
         plan, ending = _plan(options), exports.format_of(out)
-        if out.exists() and image.exists() and out.samefile(image):
-            raise CommandError("--out would overwrite the image.")
+        for what, given in (("image", image), ("labels", options["labels"])):
+            if given and out.exists() and given.exists() and out.samefile(given):
+                raise CommandError(f"--out would overwrite the {what}.")
         if not out.parent.is_dir():
             raise CommandError(f"There is no folder {out.parent}.")
         with (
@@ -63,6 +73,8 @@ class Command(TexsiteCommand):
             ):
                 for click in plan.clicks:
                     check_inside(click.x, click.y, raster.width, raster.height)
+                if options["labels"]:
+                    plan = _painted(raster, options["labels"], options["class_field"])
                 scene = preparing.prepare(
                     raster,
                     Path(folder),
@@ -85,10 +97,22 @@ class Command(TexsiteCommand):
         self.stdout.write(f"Wrote {out}")
 
 
+def _painted(raster: Raster, path: Path, field: str) -> Plan:
+    size = raster.width, raster.height
+    ground = Ground(raster.georeference, *size) if raster.georeference else None
+    return labels.with_labels(Plan(), path, labels.Frame(*size, ground), {}, field)
+
+
 def _plan(options: dict[str, Any]) -> Plan:
+    if path := options["labels"]:
+        if options["not_at"] or not METHODS[options["method"]].takes_strokes:
+            raise CommandError("--labels takes the method texture or deep, and no --not-at.")
+        if not path.is_file():
+            raise CommandError(f"There is no file {path}.")
+        return Plan("paint")
     if count := options["clusters"]:
-        if count > MAX_CLASSES or options["not_at"]:
-            raise CommandError(f"--clusters takes 1 to {MAX_CLASSES} classes, and no --not-at.")
+        if count > MAX_CLUSTERS or options["not_at"]:
+            raise CommandError(f"--clusters takes 1 to {MAX_CLUSTERS} classes, and no --not-at.")
         return Plan("cluster", count=count)
     if not -1 <= options["tightness"] <= 1:
         raise CommandError("--tightness must be between -1 and 1.")

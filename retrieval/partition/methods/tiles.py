@@ -6,6 +6,7 @@ import numpy as np
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box, Picture
+from retrieval.imaging.raster import Raster
 from retrieval.methods.radon_gabor import RadonGabor, WeightedScore
 from retrieval.partition.clustering import split_in_two
 from retrieval.partition.scene import Cell, CellIndices, Example, Progress, Scene, Selection
@@ -32,7 +33,7 @@ class TileScene(Scene):
             raise InvalidRequestError(f"That makes over {MAX_TILES:,} tiles. Choose larger ones.")
         return tile
 
-    def describe(self, progress: Progress) -> dict[str, Floats]:
+    def describe(self, raster: Raster, progress: Progress) -> dict[str, Floats]:
         described, counts = [], []
         width, height = min(self.cell, self.width), min(self.cell, self.height)
         with Level(self.folder, 0) as source:

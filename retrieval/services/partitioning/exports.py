@@ -14,25 +14,35 @@ from django.utils import timezone
 
 from retrieval.errors import InvalidRequestError
 from retrieval.models import Export, Partition, Survey
-from retrieval.partition import exports
-from retrieval.partition.results import Result
+from retrieval.partition import exports, painting
+from retrieval.partition.result import Result
 from retrieval.services.background import queue, tasks
 from retrieval.services.partitioning import partitions, preparations, surveys
 
 RETENTION = timedelta(days=1)
 
 
-def of_partition(partition: Partition, format: str, min_patch: int) -> Export:
+def of_partition(
+    partition: Partition, format: str, min_patch: int, *, strokes_only: bool = False
+) -> Export:
     partitions.result_of(partition)
-    stem = f"{PurePosixPath(partition.image.name).stem[:150]}-partition"
+    if strokes_only and not partition.plan.get("strokes"):
+        raise InvalidRequestError("Nothing has been painted yet.")
+    stem = PurePosixPath(partition.image.name).stem[:150]
     return _request(
-        partition, stem, format, min_patch, partition=partition, plan=partitions.plan_of(partition)
+        partition,
+        f"{stem}-{'strokes' if strokes_only else 'partition'}",
+        format,
+        1 if strokes_only else min_patch,
+        partition=partition,
+        plan=partitions.plan_of(partition) | ({"mode": "paint"} if strokes_only else {}),
+        strokes_only=strokes_only,
     )
 
 
 def of_survey(survey: Survey, format: str, min_patch: int) -> Export:
     if format not in exports.VECTOR_FORMATS:
-        raise InvalidRequestError("A whole collection is exported as GeoPackage or GeoJSON.")
+        raise InvalidRequestError("A whole collection is exported as polygons.")
     if surveys.table(survey).waiting:
         raise InvalidRequestError("Wait until every image has been measured.")
     return _request(survey, survey.name.replace("/", "-"), format, min_patch, survey=survey)
@@ -70,6 +80,8 @@ def write(export: Export, progress: tasks.Progress) -> None:
         path = Path(scratch, f"partition.{export.format}")
         if export.partition:
             result = partitions.result_of(export.partition, export.plan)
+            if export.strokes_only:
+                result = painting.strokes_alone(result)
             exports.export(result, path, export.partition.image.path, export.min_patch)
         elif export.survey:
             _write_survey(export.survey, path, export.min_patch, progress)

@@ -1,27 +1,36 @@
-"""Partitioning one image, and saving what it found for others."""
+"""Partitioning one image."""
 
+import shutil
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+from uuid import UUID
+from weakref import WeakValueDictionary
 
 import msgspec
+import numpy as np
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from retrieval.errors import InvalidRequestError
+from retrieval.errors import ConflictError, InvalidRequestError, NotFoundError
+from retrieval.imaging import masks
 from retrieval.imaging.raster import Rendering
-from retrieval.models import ClassSet, Image, Partition, Survey
-from retrieval.partition import cache, preparing, results
+from retrieval.models import ClassSet, Image, Measurement, Partition
+from retrieval.partition import cache, labels, preparing, training_sets
 from retrieval.partition.methods import DEFAULT_METHOD, get_method
-from retrieval.partition.plans import Plan, TrainingSet
-from retrieval.partition.results import Result
+from retrieval.partition.plans import MAX_POINTS, MAX_STROKES, Plan, Style, TrainingSet
+from retrieval.partition.result import Result
+from retrieval.services.background import tasks
 from retrieval.services.partitioning import preparations
 from retrieval.services.partitioning.preparations import Recipe
 
-_solving = threading.Lock()
+_solving: WeakValueDictionary[UUID, threading.Lock] = WeakValueDictionary()
 _solved = lru_cache(maxsize=8)(cache.solved)
 
 
@@ -43,92 +52,136 @@ def start(
     if bands and max(bands) > preparations.band_count(original):
         raise InvalidRequestError(f"This image has no band {max(bands)} to choose.")
     recipe = Recipe(method, cell if get_method(method).has_tiles else None, Rendering(tuple(bands)))
-    preparation = preparations.request(original, recipe)
+    preparation = preparations.request(image, recipe)
     return Partition.objects.create(owner=user, image=image, preparation=preparation)
 
 
-def start_from(class_set: ClassSet, image: Image, survey: Survey | None = None) -> Partition:
+def start_from(class_set: ClassSet, image: Image) -> Partition:
     saved = msgspec.convert(class_set.saved, TrainingSet, str_keys=True)
     return Partition.objects.create(
         owner=class_set.owner,
         image=image,
-        survey=survey,
-        preparation=preparations.request(image.original, msgspec.convert(class_set.recipe, Recipe)),
-        plan=_to_json(Plan(saved.mode, tightness=saved.tightness)),
+        preparation=preparations.request(image, msgspec.convert(class_set.recipe, Recipe)),
+        plan=first_plan(saved, image),
         basis=class_set.saved,
         basis_name=class_set.name,
     )
 
 
+def first_plan(saved: TrainingSet, image: Image) -> dict[str, Any]:
+    """The plan that applies a set. An image that the set was painted on has its strokes back."""
+    painting = saved.paintings.get(image.original.sha256)
+    strokes = painting.strokes if painting else ()
+    return to_json(Plan(saved.mode, tightness=saved.tightness, strokes=strokes))
+
+
+def basis_of(partition: Partition) -> dict[str, Any] | None:
+    """The set that it started from, as JSON."""
+    return partition.survey.basis if partition.survey else partition.basis
+
+
 def plan_of(partition: Partition) -> dict[str, Any]:
     """The plan as JSON, with its defaults filled in."""
-    return _to_json(msgspec.convert(partition.plan, Plan, str_keys=True))
+    return to_json(msgspec.convert(partition.plan, Plan, str_keys=True))
 
 
 def result_of(partition: Partition, plan: dict[str, Any] | None = None) -> Result:
     scene = preparations.scene(partition.preparation)
-    texts = map(msgspec.json.encode, (plan or plan_of(partition), partition.basis))
-    with _solving:  # A view's tiles arrive together, and should share one answer.
+    basis = msgspec.convert(basis_of(partition), TrainingSet | None, str_keys=True)
+    basis = basis and training_sets.for_image(basis, partition.preparation.original.sha256)
+    texts = map(msgspec.json.encode, (plan or plan_of(partition), basis))
+    # A view's tiles arrive together, and should share one answer.
+    with _solving.setdefault(partition.pk, threading.Lock()):
         return _solved(scene, *texts)
 
 
-def change(partition: Partition, text: bytes) -> Result:
-    """Replace the plan with one given as JSON. One that cannot be followed changes nothing."""
+def change(partition: Partition, text: bytes, version: int | None = None) -> Result:
+    """Replace the plan with one given as JSON. One that cannot be followed changes nothing.
+
+    With a `version`, the change is refused if the partition has had another since.
+    """
     try:
-        plan = _to_json(msgspec.json.decode(text, type=Plan))
+        plan = msgspec.json.decode(text, type=Plan)
     except msgspec.DecodeError as error:
         raise InvalidRequestError(f"That change cannot be made: {error}.") from error
-    result = result_of(partition, plan)
+    _check_size(plan)
+    result = result_of(partition, to_json(plan))
+    expected = {} if version is None else {"version": version}
     with transaction.atomic():
-        Partition.objects.filter(pk=partition.pk).update(
-            plan=plan,
-            legend=_to_json(result.legend),
+        changed = Partition.objects.filter(pk=partition.pk, **expected).update(
+            plan=to_json(plan),
+            legend=to_json(result.legend),
             version=F("version") + 1,
             updated_at=timezone.now(),
         )
+        if not Partition.objects.filter(pk=partition.pk).exists():
+            raise NotFoundError("This partition has been deleted.")
         partition.refresh_from_db(fields=["plan", "version"])
+    if not changed:
+        raise ConflictError("The partition has been changed meanwhile.")
     return result
+
+
+def with_labels(partition: Partition, file: IO[bytes], field: str = "") -> Plan:
+    """The partition's plan with the strokes of a file added. Nothing is saved."""
+    plan = msgspec.structs.replace(
+        msgspec.convert(partition.plan, Plan, str_keys=True), mode="paint"
+    )
+    blank = [n for n, style in plan.classes.items() if style == Style() and not plan.strokes]
+    classes = {n: style for n, style in plan.classes.items() if n not in blank}
+    plan = msgspec.structs.replace(plan, classes=classes)
+    painted = result_of(partition, to_json(plan))
+    frame = labels.Frame(painted.scene.width, painted.scene.height, painted.scene.ground)
+    with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+        with (path := Path(scratch, "labels")).open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        plan = labels.with_labels(plan, path, frame, painted.styles, field)
+    _check_size(plan)
+    return plan
+
+
+def has_old_mask(partition: Partition) -> bool:
+    """Whether the image's areas to ignore have changed since it was prepared."""
+    used = partition.preparation.recipe.get("ignore", [])
+    return list(map(list, used)) != partition.image.mask
+
+
+def renew_mask(partition: Partition) -> None:
+    """Prepare it again with the image's areas to ignore. Clicks inside them are dropped."""
+    image, plan = partition.image, plan_of(partition)
+
+    def counts(click: dict[str, int]) -> bool:
+        corners = np.add((click["x"], click["y"]) * 2, (0, 0, 1, 1))
+        part = corners / (image.original.box[2:] * 2)
+        return bool(masks.counted(image.mask, (1, 1), part.tolist()).all())
+
+    for part in filter(None, (plan, plan["start"])):
+        part |= {name: list(filter(counts, part[name])) for name in ("clicks", "corrections")}
+    if (start := plan["start"]) and start["mode"] == "select" and not basis_of(partition):
+        plan["start"] = start if any(click["value"] for click in start["clicks"]) else None
+    recipe = msgspec.convert(partition.preparation.recipe, Recipe)
+    with transaction.atomic():
+        Partition.objects.filter(pk=partition.pk).update(
+            preparation=preparations.request(image, recipe),
+            plan=plan,
+            legend=None,
+            version=F("version") + 1,
+        )
+        tasks.enqueue(Measurement.objects.filter(partition=partition))
+
+
+def _check_size(plan: Plan) -> None:
+    points = sum(len(ring) for stroke in plan.strokes for ring in (stroke.points, *stroke.holes))
+    if len(plan.strokes) > MAX_STROKES or points > MAX_POINTS:
+        raise InvalidRequestError(
+            f"A partition holds up to {MAX_STROKES:,} strokes, with {MAX_POINTS:,} points in all."
+        )
 
 
 def record_areas(partition: Partition) -> None:
     unchanged = Partition.objects.filter(pk=partition.pk, version=partition.version)
-    unchanged.update(legend=_to_json(result_of(partition).legend))
+    unchanged.update(legend=to_json(result_of(partition).legend))
 
 
-def save_classes(partition: Partition, name: str) -> ClassSet:
-    """Save the examples under a name, or add them to the set that has it."""
-    saved, name = result_of(partition).saved, " ".join(name.split())
-    if saved is None:
-        raise InvalidRequestError("Click an example first.")
-    if not 0 < len(name) <= 100:
-        raise InvalidRequestError("Give the set a name of up to 100 characters.")
-    recipe = _to_json(preparations.resolved_recipe(partition.preparation))
-    return _stored_as(partition, name, saved, recipe)
-
-
-@transaction.atomic
-def _stored_as(partition: Partition, name: str, saved: TrainingSet, recipe: object) -> ClassSet:
-    class_set, created = ClassSet.objects.get_or_create(
-        collection=partition.image.collection,
-        owner=partition.owner,
-        name=name,
-        defaults={"recipe": recipe, "saved": _to_json(saved)},
-    )
-    if not created:
-        known = msgspec.convert(class_set.saved, TrainingSet, str_keys=True)
-        if (known.mode, class_set.recipe) != (saved.mode, recipe):
-            raise InvalidRequestError(
-                f"“{name}” was made with other settings. To add to it, start from it on this "
-                "image's page. Or choose another name."
-            )
-        if partition.basis_name == name:  # The slider was moved with the whole set in view.
-            known = msgspec.structs.replace(known, tightness=saved.tightness)
-        elif any(style.name == f"Class {number}" for number, style in saved.styles.items()):
-            raise InvalidRequestError("Name every class first: they join the set's by name.")
-        class_set.saved = _to_json(results.merged(known, saved))
-        class_set.save()
-    return class_set
-
-
-def _to_json(value: object) -> Any:
+def to_json(value: object) -> Any:
     return msgspec.json.decode(msgspec.json.encode(value))

@@ -19,9 +19,9 @@ from filelock import FileLock
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import open_raster, read_band_count
 from retrieval.imaging.raster import Rendering
-from retrieval.models import Original, Preparation, Task
+from retrieval.models import Image, Original, Preparation, Task
 from retrieval.partition import preparing
-from retrieval.partition.methods import DEFAULT_METHOD
+from retrieval.partition.methods import DEFAULT_METHOD, get_method
 from retrieval.partition.plans import Click, Plan
 from retrieval.partition.results import solve
 from retrieval.partition.scene import Scene
@@ -35,6 +35,10 @@ class Recipe(msgspec.Struct, frozen=True):
     rendering: Rendering = Rendering()
     depth: str = ""
     """The sample type that the rendering's ranges are meant for."""
+    hidden_bands: int | None = None
+    """How many further bands the features are meant to have."""
+    ignore: tuple[tuple[float, ...], ...] = ()
+    """The image's areas to ignore."""
 
 
 class NotPreparedError(InvalidRequestError):
@@ -49,8 +53,10 @@ def band_count(original: Original) -> int:
         return read_band_count(file)
 
 
-def request(original: Original, recipe: Recipe) -> Preparation:
-    """The preparation of an original by a recipe, started if it is not ready or under way."""
+def request(image: Image, recipe: Recipe) -> Preparation:
+    """The preparation of an image by a recipe, started if it is not ready or under way."""
+    original = image.original
+    recipe = msgspec.structs.replace(recipe, ignore=tuple(map(tuple, image.mask)))
     key = hashlib.sha256(original.sha256.encode() + msgspec.json.encode(recipe)).hexdigest()[:32]
     preparation, is_new = Preparation.objects.get_or_create(
         key=key, defaults={"original": original, "recipe": msgspec.to_builtins(recipe)}
@@ -115,7 +121,9 @@ def _folder(key: str) -> Path:
 
 @lru_cache(maxsize=6)
 def _opened(folder: Path) -> Scene:
-    return preparing.open_scene(folder)
+    opened = preparing.open_scene(folder)
+    opened.warm_up()
+    return opened
 
 
 def prepare(preparation: Preparation, progress: tasks.Progress) -> None:
@@ -124,18 +132,23 @@ def prepare(preparation: Preparation, progress: tasks.Progress) -> None:
     with (
         TemporaryDirectory(dir=settings.SCENE_DIR, prefix="draft") as scratch,
         originals.open_original(preparation.original) as file,
-        open_raster(file, recipe.rendering) as raster,
+        open_raster(file, recipe.rendering, recipe.ignore) as raster,
     ):
         if recipe.depth not in ("", raster.depth):
             raise InvalidRequestError(
                 f"Its samples are {raster.depth}, and the examples came from {recipe.depth}."
+            )
+        hidden = len(raster.hidden_bands) if get_method(recipe.method).takes_strokes else None
+        if recipe.hidden_bands not in (None, hidden):
+            raise InvalidRequestError(
+                "It has other bands than the image that the examples came from."
             )
         (draft := Path(scratch, "scene")).mkdir()
         _warm_up(preparing.prepare(raster, draft, recipe.method, recipe.tile, progress))
         # An ordinary 8-bit picture keeps an empty rendering, which suits any format.
         plain = not raster.rendering.ranges and not recipe.rendering.bands
         rendering = Rendering() if plain else raster.rendering
-        resolved = Recipe(recipe.method, recipe.tile, rendering, raster.depth)
+        resolved = Recipe(recipe.method, recipe.tile, rendering, raster.depth, hidden)
         (draft / "recipe.json").write_bytes(msgspec.json.encode(resolved))
         shutil.rmtree(_folder(preparation.key), ignore_errors=True)
         if settings.S3_BUCKET:  # The web server may not see this disk.

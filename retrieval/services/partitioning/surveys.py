@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
 
 from retrieval.errors import InvalidRequestError
 from retrieval.models import ClassSet, Image, Measurement, Partition, Preparation, Survey, Task
+from retrieval.partition.plans import TrainingSet
 from retrieval.services.background import queue, tasks
 from retrieval.services.files import downloads
 from retrieval.services.partitioning import partitions, preparations
@@ -39,17 +41,57 @@ def start(class_set: ClassSet) -> Survey:
         raise InvalidRequestError("Wait until the collection has been indexed.")
     if collection.ready_count > MAX_IMAGES:
         raise InvalidRequestError(f"A set can be applied to at most {MAX_IMAGES:,} images.")
-    images = collection.images.filter(state=Image.State.READY).select_related("original")
-    # The same file under two paths is the same ground, and must not be counted twice.
-    distinct = {image.original_id: image for image in images.order_by("-path")}
     with transaction.atomic(), queue.muted():
         survey = Survey.objects.create(
-            collection=collection, owner=class_set.owner, name=class_set.name
+            collection=collection,
+            owner=class_set.owner,
+            name=class_set.name,
+            recipe=class_set.recipe,
+            basis=class_set.saved,
         )
-        for image in distinct.values():
-            Measurement.objects.create(partition=partitions.start_from(class_set, image, survey))
+        _add_images(survey)
     queue.wake_workers()
     return survey
+
+
+def take_new_images(survey: Survey, *, wanted: bool) -> None:
+    Survey.objects.filter(pk=survey.pk).update(takes_new_images=wanted)
+    survey.takes_new_images = wanted
+    add_new_images(Survey.objects.filter(pk=survey.pk))
+
+
+def add_new_images(surveys: QuerySet[Survey]) -> None:
+    """Apply each survey's set to the images that have arrived since."""
+    for survey in surveys.filter(takes_new_images=True, basis__isnull=False).only("collection"):
+        if _missing_images(survey).exists():
+            with transaction.atomic(), queue.muted():
+                for held in Survey.objects.select_for_update().filter(pk=survey.pk):
+                    _add_images(held)
+            queue.wake_workers()
+
+
+def _missing_images(survey: Survey) -> QuerySet[Image]:
+    """The same file under two paths is the same ground, and must not be counted twice."""
+    images = Image.objects.filter(collection=survey.collection_id, state=Image.State.READY)
+    return images.exclude(original__in=survey.partitions.values("image__original"))
+
+
+def _add_images(survey: Survey) -> None:
+    saved = msgspec.convert(survey.basis, TrainingSet, str_keys=True)
+    recipe = msgspec.convert(survey.recipe, preparations.Recipe)
+    room = max(MAX_IMAGES - survey.partitions.count(), 0)
+    images = list(_missing_images(survey).select_related("original").order_by("path")[: room + 1])
+    for image in {image.original_id: image for image in reversed(images[:room])}.values():
+        partition = survey.partitions.create(
+            owner=survey.owner,
+            image=image,
+            preparation=preparations.request(image, recipe),
+            plan=partitions.first_plan(saved, image),
+            basis_name=survey.name,
+        )
+        Measurement.objects.create(partition=partition)
+    if len(images) > room:
+        Survey.objects.filter(pk=survey.pk).update(takes_new_images=False)
 
 
 def cancel(survey: Survey) -> None:
@@ -65,7 +107,7 @@ def retry(survey: Survey) -> None:
 
 def table(survey: Survey) -> Table:
     members = survey.partitions.select_related("image", "preparation", "measurement")
-    members = members.defer("basis", "plan").order_by("image__path")
+    members = members.defer("plan").order_by("image__path")
     classes = list(dict.fromkeys(e["name"] for p in members for e in p.legend or []))
     rows, done, waiting = [], 0.0, 0
     for partition in members:

@@ -110,6 +110,7 @@ def comment(share: Share, author: User, text: str, rank: int | None = None) -> C
 
 
 def _frozen(partition: Partition) -> Partition:
-    kept = ("owner", "image", "preparation", "basis", "legend")
+    kept = ("owner", "image", "preparation", "legend")
     copied = {name: getattr(partition, name) for name in kept}
-    return Partition.objects.create(frozen=True, plan=partitions.plan_of(partition), **copied)
+    plan, basis = partitions.plan_of(partition), partitions.basis_of(partition)
+    return Partition.objects.create(frozen=True, plan=plan, basis=basis, **copied)

@@ -3,12 +3,20 @@
 export class Legend {
   #rows = new Map();
 
-  constructor(list, template, onStyle) {
+  constructor(list, template, onStyle, onRemove) {
     Object.assign(this, { list, template });
+    const numberOf = (control) => Number(control.closest("li").dataset.number);
     list.addEventListener("change", ({ target }) => {
-      const number = Number(target.closest("li").dataset.number);
-      if (target.name === "into") onStyle(number, { into: Number(target.value) });
-      else if (target.name !== "brush") onStyle(number, { [target.name]: target.value });
+      if (target.name === "into") onStyle(numberOf(target), { into: Number(target.value) });
+      else if (target.name !== "brush") onStyle(numberOf(target), { [target.name]: target.value });
+    });
+    list.addEventListener("click", ({ target }) => {
+      if (target.name === "remove") onRemove(numberOf(target));
+      else if (target.matches("li, span, [name=name]") && this.isPainting) this.brush = numberOf(target);
+    });
+    // Enter ends the typing, so that the number keys choose classes again.
+    list.addEventListener("keydown", ({ key, target }) => {
+      if (key === "Enter" && target.name === "name") target.closest("li").querySelector("[name=brush]").focus();
     });
   }
 
@@ -16,23 +24,36 @@ export class Legend {
     return Number(this.list.querySelector(":checked[name=brush]")?.closest("li").dataset.number ?? 0);
   }
 
+  set brush(number) {
+    this.#row(number).querySelector("[name=brush]").checked = true;
+  }
+
+  rename(number) {
+    this.#row(number).querySelector("[name=name]").select();
+  }
+
   // Rows are kept, so that a field in use keeps its focus.
-  show(entries, clustering) {
+  show(entries, mode) {
+    this.isPainting = mode === "paint";
     for (const [number, row] of this.#rows) {
       if (!entries.some((entry) => entry.number === number)) row.remove();
     }
     entries.forEach((entry, place) => {
       const row = this.#row(entry.number);
       if (this.list.children[place] !== row) this.list.insertBefore(row, this.list.children[place]);
-      const [brush, colour, name, into, figures] = row.children;
-      brush.hidden = into.hidden = !clustering;
+      const [brush, colour, name, into, figures, remove] = row.children;
+      brush.hidden = into.hidden = mode === "select";
+      brush.ariaLabel = `${this.isPainting ? "Paint" : "Correct to"} ${entry.name}`;
+      remove.hidden = !entry.isRemovable;
+      remove.ariaLabel = `Remove ${entry.name}`;
       colour.value = entry.colour;
-      if (name !== document.activeElement) name.value = entry.name;
+      if (name !== document.activeElement || !name.value) name.value = entry.name;
       const others = entries.filter((other) => other !== entry);
       into.replaceChildren(into.options[0], ...others.map((other) => new Option(other.name, other.number)));
       into.value = "";
-      figures.textContent = `${(100 * entry.share).toFixed(1)}% · ${area(entry)}`;
+      figures.textContent = "share" in entry ? `${(100 * entry.share).toFixed(1)}% · ${area(entry)}` : "…";
     });
+    if (this.isPainting && entries.length && !this.brush) this.brush = entries[0].number;
   }
 
   #row(number) {

@@ -3,6 +3,7 @@
 import { drawDendrogram } from "./dendrogram.js";
 import { Legend } from "./legend.js";
 import { MapView } from "./map.js";
+import { Paint } from "./paint.js";
 import { watchPosition, watchScale } from "./readouts.js";
 import { Session } from "./session.js";
 
@@ -10,44 +11,56 @@ const $ = (selector) => document.querySelector(selector);
 const facts = JSON.parse($("#partition").textContent);
 const session = new Session(facts, $("[name=csrfmiddlewaretoken]").value, show, refuse);
 const map = new MapView($("#viewer"), facts, click);
-const legend = new Legend($("#legend"), $("#legend-row"), restyle);
+const legend = new Legend($("#legend"), $("#legend-row"), restyle, (number) => paint.removeClass(number));
+const paint = new Paint(facts, session, map, legend, refuse);
+const STYLES = { cluster: "styles", paint: "classes" };
 
-function click({ x, y }, against) {
+function click({ x, y }, against, byKey) {
   const { mode, clicks, corrections } = session.plan;
   if (mode === "select") {
     const value = against ? 0 : Number($("[name=wanted]:checked").value);
     session.change({ clicks: [...clicks, { x, y, value }] });
+  } else if (mode === "paint") {
+    if (byKey) paint.brush.dab([x + 0.5, y + 0.5]);
   } else if (legend.brush) {
     session.change({ corrections: [...corrections, { x, y, value: legend.brush }] });
   }
 }
 
 function restyle(number, style) {
-  const { mode, selected, styles } = session.plan;
+  const { mode, selected, [STYLES[mode]]: styles } = session.plan;
   if (mode === "select") session.change({ selected: { ...selected, ...style } });
-  else session.change({ styles: { ...styles, [number]: { ...styles[number], ...style } } });
+  else session.change({ [STYLES[mode]]: { ...styles, [number]: { ...styles[number], ...style } } });
 }
 
 function show() {
   const { plan, answer } = session;
-  const selecting = plan.mode === "select";
   $(`[name=mode][value=${plan.mode}]`).checked = true;
   for (const part of document.querySelectorAll("[data-mode]")) part.hidden = part.dataset.mode !== plan.mode;
+  if (!paint.isOn) for (const box of document.getElementsByName("strokes_only")) box.checked = false;
   $("#tightness").value = plan.tightness;
   $("#count").value = plan.count;
   $("[for=count]").value = $("#count").value;
   $("#undo").disabled = !session.canUndo;
+  $("#redo").disabled = !session.canRedo;
   $("#unmerge").hidden = !Object.values(plan.styles).some((style) => style.into);
+  $("#unmerge-painted").hidden = !Object.values(plan.classes).some((style) => style.into);
+  for (const button of document.querySelectorAll("[data-paint-on]")) {
+    button.disabled = !session.isSaved || !answer.legend.some((entry) => entry.pixels);
+  }
   $("#uncorrect").hidden = !plan.corrections.length;
   $("#refusal").hidden = true;
-  legend.show(answer.legend, !selecting);
-  if (!selecting) drawDendrogram($("#dendrogram"), facts.splits, Number($("#count").value), plan.styles, answer.legend);
-  map.showPins(selecting ? plan.clicks : plan.corrections);
-  map.showOverlay(selecting && $("#heat").checked ? "heat" : "classes", answer.version);
+  legend.show(paint.isOn ? paint.entries : answer.legend, plan.mode);
+  paint.show();
+  if (plan.mode === "cluster") {
+    drawDendrogram($("#dendrogram"), facts.splits, Number($("#count").value), plan.styles, answer.legend);
+  }
+  map.showPins({ select: plan.clicks, cluster: plan.corrections, paint: [] }[plan.mode]);
+  const isHot = { select: $("#heat").checked, paint: $("#doubt").checked }[answer.mode];
+  map.showOverlay(isHot ? "heat" : "classes", answer.version);
 }
 
 function refuse(reason) {
-  show();
   Object.assign($("#refusal"), { textContent: reason, hidden: false });
 }
 
@@ -63,25 +76,33 @@ function slide(input, key) {
 
 $("#count").max = facts.splits.length + 1;
 $("#tree").hidden = facts.basis === "cluster";
-$("[name=mode]").closest(".segments").hidden = Boolean(facts.basis);
 slide($("#tightness"), "tightness");
 slide($("#count"), "count");
 for (const radio of document.querySelectorAll("[name=mode]")) {
-  radio.addEventListener("change", () => session.change({ mode: radio.value }));
+  if (facts.basis && ![facts.basis, "paint"].includes(radio.value)) radio.closest("label").hidden = true;
+  const opening = () => (radio.value === "paint" ? paint.opening : {});
+  radio.addEventListener("change", () => session.change({ mode: radio.value, ...opening() }));
 }
 $("#heat").addEventListener("change", show);
+$("#doubt").addEventListener("change", show);
 $("#clear").addEventListener("click", () => session.change({ clicks: [], tightness: 0 }));
 $("#uncorrect").addEventListener("click", () => session.change({ corrections: [] }));
-$("#unmerge").addEventListener("click", () => {
-  const apart = Object.entries(session.plan.styles).map(([number, style]) => [number, { ...style, into: 0 }]);
-  session.change({ styles: Object.fromEntries(apart) });
-});
+for (const button of [$("#unmerge"), $("#unmerge-painted")]) {
+  button.addEventListener("click", () => {
+    const key = STYLES[session.plan.mode];
+    const apart = Object.entries(session.plan[key]).map(([number, style]) => [number, { ...style, into: 0 }]);
+    session.change({ [key]: Object.fromEntries(apart) });
+  });
+}
 $("#undo").addEventListener("click", () => session.undo());
+$("#redo").addEventListener("click", () => session.redo());
 document.addEventListener("keydown", (event) => {
-  const typing = event.target.matches("[name=name], [type=number]");
-  if (event.key !== "z" || !(event.ctrlKey || event.metaKey) || typing) return;
+  const typing = event.target.matches("[name=name], [name=field], [type=number]");
+  const key = event.key.toLowerCase();
+  if (!["z", "y"].includes(key) || !(event.ctrlKey || event.metaKey) || typing) return;
   event.preventDefault(); // The browser would also undo the last typing in a class's name.
-  session.undo();
+  if (key === "y" || event.shiftKey) session.redo();
+  else session.undo();
 });
 watchPosition(map, $("#position"), facts.map);
 if (facts.map) watchScale(map, $("#scale"), facts.map.metresPerPixel);

@@ -17,13 +17,14 @@ export class MapView {
       animationTime: 0.4,
       immediateRender: true,
       gestureSettingsMouse: { clickToZoom: false },
-      gestureSettingsTouch: { dblClickToZoom: false },
+      gestureSettingsTouch: { dblClickToZoom: false, flickEnabled: false },
+      gestureSettingsPen: { clickToZoom: false },
     });
     this.viewer.addTiledImage({ tileSource: this.#source("image"), index: 0 });
 
-    const pick = (point, against) => {
+    const pick = (point, against, byKey = false) => {
       const pixel = this.toPixel(point);
-      if (pixel) onClick(pixel, against);
+      if (pixel) onClick(pixel, against, byKey);
     };
     this.viewer.addHandler("canvas-click", ({ quick, position, shift }) => {
       if (quick) pick(this.viewer.viewport.pointFromPixel(position, true), shift);
@@ -34,7 +35,7 @@ export class MapView {
     });
     this.viewer.addHandler("canvas-key", (event) => {
       const { key, shiftKey } = event.originalEvent;
-      if (key === "Enter") pick(this.viewer.viewport.getCenter(true), shiftKey);
+      if (key === "Enter") pick(this.viewer.viewport.getCenter(true), shiftKey, true);
       if (/^[rf]$/i.test(key)) event.preventDefaultAction = true; // They would rotate and flip.
     });
 
@@ -51,6 +52,32 @@ export class MapView {
     const { width, height } = this.facts;
     const [x, y] = [Math.floor(point.x * width), Math.floor(point.y * width)];
     return x >= 0 && y >= 0 && x < width && y < height ? { x, y } : null;
+  }
+
+  // Where the image lies in the element: the screen's pixels to one of its own, and its corner.
+  get placement() {
+    const { viewport } = this.viewer;
+    const scale = (viewport.getZoom(true) * viewport.getContainerSize().x) / this.facts.width;
+    return { scale, origin: viewport.pixelFromPoint(new OpenSeadragon.Point(0, 0), true) };
+  }
+
+  // The x and y in the image under a pointer, to a tenth of a pixel.
+  pointAt({ clientX, clientY }) {
+    const { left, top } = this.element.getBoundingClientRect();
+    const { scale, origin } = this.placement;
+    return [clientX - left - origin.x, clientY - top - origin.y].map((gap) => Math.round((10 * gap) / scale) / 10);
+  }
+
+  panBy(x, y) {
+    const { viewport } = this.viewer;
+    viewport.panBy(viewport.deltaPointsFromPixels(new OpenSeadragon.Point(x, y)), true).applyConstraints(true);
+  }
+
+  // Close enough to see what is there.
+  goTo(x, y) {
+    const { viewport } = this.viewer;
+    const zoom = Math.max(viewport.getZoom(), this.facts.width / viewport.getContainerSize().x);
+    viewport.zoomTo(zoom).panTo(new OpenSeadragon.Point(x, y).divide(this.facts.width));
   }
 
   zoom(factor) {

@@ -1,9 +1,8 @@
 // The scale bar, and the coordinates under the pointer.
 
 export function watchScale(map, bar, metresPerPixel) {
-  const { viewport } = map.viewer;
   const update = () => {
-    const metres = (metresPerPixel * map.facts.width) / viewport.getZoom(true) / viewport.getContainerSize().x;
+    const metres = metresPerPixel / map.placement.scale;
     const power = 10 ** Math.floor(Math.log10(150 * metres));
     const length = power * [5, 2, 1].find((step) => step * power <= 150 * metres);
     bar.style.width = `${length / metres}px`;
@@ -13,10 +12,8 @@ export function watchScale(map, bar, metresPerPixel) {
 }
 
 export function watchPosition(map, label, system) {
-  map.element.addEventListener("pointermove", ({ clientX, clientY }) => {
-    const { left, top } = map.element.getBoundingClientRect();
-    const onScreen = new OpenSeadragon.Point(clientX - left, clientY - top);
-    const pixel = map.toPixel(map.viewer.viewport.pointFromPixel(onScreen, true));
+  map.element.addEventListener("pointermove", (event) => {
+    const pixel = map.toPixel(new OpenSeadragon.Point(...map.pointAt(event)).divide(map.facts.width));
     label.textContent = pixel ? describe(pixel, system) : "";
   });
 }

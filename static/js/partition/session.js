@@ -1,28 +1,71 @@
 // The plan, its history, and keeping the server in step with it.
 
+import { merge } from "./merge.js";
+
+const [RETRY_MS, MAX_STEPS] = [2000, 200];
+const UNREACHABLE = "The site cannot be reached. Keep this page open: your changes will be saved when it can.";
+
 export class Session {
-  #history = [];
+  #past = [];
+  #future = [];
+  #saved; // The plan that the server has, and its version.
   #sending = false;
 
-  constructor(facts, token, onAnswer, onRefusal) {
-    Object.assign(this, { url: `${facts.url}plan/`, token, onAnswer, onRefusal });
+  constructor(facts, token, onChange, onProblem) {
+    Object.assign(this, { url: `${facts.url}plan/`, token, onChange, onProblem });
     this.answer = facts;
     this.plan = facts.plan;
+    this.#saved = { plan: facts.plan, version: facts.version };
+    addEventListener("beforeunload", (event) => this.isSaved || event.preventDefault());
+  }
+
+  get isSaved() {
+    return this.plan === this.#saved.plan;
   }
 
   get canUndo() {
-    return this.#history.length > 0;
+    return this.#past.length > 0;
+  }
+
+  get canRedo() {
+    return this.#future.length > 0;
   }
 
   change(parts, { sameStep = false } = {}) {
-    if (!sameStep) this.#history.push(this.plan);
-    this.plan = { ...this.plan, ...parts };
-    this.#send();
+    if (!sameStep) this.#past = [...this.#past.slice(-MAX_STEPS), this.plan];
+    this.#future = [];
+    this.#become({ ...this.plan, ...parts });
   }
 
   undo() {
     if (!this.canUndo) return;
-    this.plan = this.#history.pop();
+    this.#future.push(this.plan);
+    this.#become(this.#past.pop());
+  }
+
+  redo() {
+    if (!this.canRedo) return;
+    this.#past.push(this.plan);
+    this.#become(this.#future.pop());
+  }
+
+  // The answer to a request, or null if none came. A refusal is thrown.
+  async post(url, body) {
+    const headers = { Accept: "application/json", "X-CSRFToken": this.token };
+    if (typeof body === "string") headers["Content-Type"] = "application/json";
+    const response = await fetch(url, { method: "POST", headers, body }).catch(() => null);
+    const answer = await response?.json().catch(() => null);
+    if (answer?.error) throw new Error(answer.error);
+    if (response?.status === 404) throw new Error("This partition has been deleted.");
+    if (!answer && response?.status >= 400 && response.status <= 500) {
+      throw new Error("The change could not be saved. Reload the page and try again.");
+    }
+    return answer ?? null;
+  }
+
+  #become(plan) {
+    this.plan = plan;
+    this.onChange();
     this.#send();
   }
 
@@ -31,25 +74,36 @@ export class Session {
     if (this.#sending) return;
     this.#sending = true;
     try {
-      for (let sent; sent !== this.plan; ) {
-        sent = this.plan;
-        this.answer = await this.#post(sent);
-        this.onAnswer();
-      }
+      while (!this.isSaved) await this.#save(this.plan);
     } catch (error) {
-      this.#history.pop();
-      this.plan = this.answer.plan;
-      this.onRefusal(error.message);
+      this.plan = this.#saved.plan;
+      if (this.#past.includes(this.plan)) this.#past.length = this.#past.lastIndexOf(this.plan);
+      this.onChange();
+      this.onProblem(error.message);
     }
     this.#sending = false;
   }
 
-  async #post(plan) {
-    const headers = { Accept: "application/json", "Content-Type": "application/json", "X-CSRFToken": this.token };
-    const answer = await fetch(this.url, { method: "POST", headers, body: JSON.stringify(plan) })
-      .then((response) => response.json())
-      .catch(() => ({ error: "The change could not be saved. Check the connection and try again." }));
-    if (answer.error) throw new Error(answer.error);
-    return answer;
+  async #save(plan) {
+    const answer = await this.post(`${this.url}?version=${this.#saved.version}`, JSON.stringify(plan));
+    if (!answer) {
+      this.onProblem(UNREACHABLE);
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    } else if (answer.conflict) {
+      this.#rebase(answer.conflict);
+    } else {
+      this.answer = answer;
+      this.#saved = { plan, version: answer.version };
+      this.onChange();
+    }
+  }
+
+  // Another tab has saved, or an answer was lost. Nothing of either plan may be lost with it.
+  #rebase(theirs) {
+    const rebased = (plan) => ({ ...merge(this.#saved.plan, plan, theirs.plan) });
+    this.#past = this.#past.map(rebased);
+    this.#future = this.#future.map(rebased);
+    this.plan = rebased(this.plan);
+    this.#saved = theirs;
   }
 }

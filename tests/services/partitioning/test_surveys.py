@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from retrieval.services.partitioning import partitions, surveys
+from retrieval.services.partitioning import class_sets, partitions, surveys
 from tests.rasters import geotiff, landscape
 from tests.work import run_tasks
 
@@ -15,7 +15,7 @@ def survey(owner, collection, add, finish):
     run_tasks()
     partition.preparation.refresh_from_db()
     partitions.change(partition, b'{"clicks": [{"x": 9, "y": 9}]}')
-    return surveys.start(partitions.save_classes(partition, "Sand"))
+    return surveys.start(class_sets.save(partition, "Sand"))
 
 
 def problems(survey):

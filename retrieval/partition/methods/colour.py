@@ -1,4 +1,4 @@
-"""Colour and contrast on fine cells, whose borders follow the image's edges."""
+"""Colour, with a little contrast. It is quick to prepare, and hardly sees texture."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from retrieval.imaging import Box
+from retrieval.imaging.raster import Raster
 from retrieval.partition import cells, selection
 from retrieval.partition.scene import Cell, CellIndices, Example, Progress, Scene, Selection
 from retrieval.partition.working_copy import Level, blocks
-from retrieval.texture.arrays import Floats, Integers, Mask
+from retrieval.texture.arrays import Floats, Mask
 
 BLOCK = 1024
 # Chosen on the aerial images, with benchmarks.clicks.
@@ -18,16 +19,16 @@ CONTEXT_WEIGHT = 0.6
 MARGIN_RADIUS, MARGIN_EPSILON = 2, 0.01
 
 
-class ColourTextureScene(Scene):
-    method = "texture"
-    title = "Colour and texture"
+class ColourScene(Scene):
+    method = "colour"
+    title = "Colour only"
     copying_share = 0.5
 
     @classmethod
     def cell_size(cls, width: int, height: int, tile: int | None) -> int:
         return cells.cell_size(width, height)
 
-    def describe(self, progress: Progress) -> dict[str, Floats]:
+    def describe(self, raster: Raster, progress: Progress) -> dict[str, Floats]:
         rows, columns = self.grid
         rim, side = cells.MARGIN // self.cell, BLOCK // self.cell
         inner = np.s_[..., rim:-rim, rim:-rim]
@@ -72,13 +73,8 @@ class ColourTextureScene(Scene):
         tone = self.features[0] / cells.TONE_WEIGHT
         return cells.GuidedFilter(tone, self._summary[0], MARGIN_RADIUS, MARGIN_EPSILON)
 
-    def _describe_block(self, source: Level, part: Box) -> tuple[Floats, Integers]:
+    def _describe_block(self, source: Level, part: Box) -> tuple[Floats, Floats]:
         """For a box of cells and its rim: their summary, and how many of its pixels join each."""
         layers = source.read(Box(*(self.cell * number for number in part)), cells.MARGIN)
         summary = cells.summarise(layers, self.cell)
-        trim = cells.MARGIN - cells.BLUR_MARGIN
-        indices = cells.cell_indices(
-            layers[trim:-trim, trim:-trim], cells.MARGIN, cells.MARGIN, 1, self.cell, summary
-        )
-        counts = np.bincount(indices.ravel() + 1, minlength=summary[0].size + 1)[1:]
-        return summary, counts.reshape(summary[0].shape)
+        return summary, cells.pixel_counts(layers, cells.MARGIN, self.cell, summary)

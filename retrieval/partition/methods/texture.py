@@ -1,0 +1,139 @@
+"""Colour and texture at five scales, on cells as fine as two pixels."""
+
+import importlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any, ClassVar
+
+import numpy as np
+
+from retrieval.imaging.raster import Raster
+from retrieval.partition import cells, selection
+from retrieval.partition.methods.colour import ColourScene
+from retrieval.partition.plans import Space
+from retrieval.partition.scene import Classification, Example, Progress, Scene, Selection, part_of
+from retrieval.partition.texture import axes, classifier, features, reading, refitting, smoothing
+from retrieval.partition.texture.features import Descriptors
+from retrieval.texture.arrays import Bytes, Floats, Integers
+
+MIN_CELL = 2
+BAND_WEIGHT = 1.5
+"""Gives a hidden band about the say that a tint has."""
+
+
+@dataclass(frozen=True, eq=False)
+class TextureScene(ColourScene):
+    """Its `features`, for clicks and clusters, are colour's followed by the learnt axes."""
+
+    method = "texture"
+    title = "Colour and texture"
+    takes_strokes = True
+    copying_share = 0.2
+    reading_share: ClassVar[float] = 0.85
+
+    borrowed: Space | None = None
+    """Another raster's axes, in place of its own."""
+    _latest: list["TextureScene"] = field(default_factory=list, init=False)
+
+    @classmethod
+    def cell_size(cls, width: int, height: int, tile: int | None) -> int:
+        return cells.cell_size(width, height, MIN_CELL)
+
+    def describe(self, raster: Raster, progress: Progress) -> dict[str, Any]:
+        found = reading.read(
+            raster, self.folder, self.cell, part_of(progress, 0, self.reading_share)
+        )
+        if not found.counts.any():
+            return {"counts": found.counts}
+        summary, valid = np.moveaxis(found.colours, -1, 0).copy(), found.tones[..., -1] > 0
+        planes = chain(
+            features.texture_planes(found.tones, found.octaves),
+            features.band_planes(found.bands),
+            self.further_planes(valid.shape, part_of(progress, self.reading_share, 1)),
+        )
+        descriptors = features.encode(planes, valid)
+        levels = features.band_levels(found.bands)
+        colour = cells.features(np.moveaxis(found.covers, -1, 0).copy())
+        colour = colour[:, *features.nearest_valid(found.covers[..., 0] > 0)]
+        tints = colour[cells.FINE + 1 : cells.FINE + 3, found.covers[..., 0] > 0]
+        space = axes.learn(descriptors, valid, float(np.linalg.norm(tints.std(axis=1))))
+        fine = np.concatenate([features.fine_planes(summary), levels])
+        fine = np.ascontiguousarray(fine[:, *features.nearest_valid(summary[0] > 0)])
+        return {
+            "features": self._embedded(space, descriptors, colour, levels),
+            "counts": found.counts,
+            "summary": summary,
+            "colour": np.ascontiguousarray(colour),
+            "fine": fine,
+            "edges": smoothing.edge_strengths(np.concatenate([fine[:3], levels]), summary[0]),
+            "colour_weight": [space.colour_weight],
+            "axes": space.axes,
+            **descriptors._asdict(),
+        }
+
+    def further_planes(self, grid: tuple[int, ...], progress: Progress) -> Iterator[Floats]:
+        """A subclass's own features, on the grid of texture cells."""
+        return iter(())
+
+    @cached_property
+    def space(self) -> Space:
+        own = self.array("colour_weight").item(), self.array("axes").tolist()
+        return self.borrowed or Space(*own)
+
+    def in_space(self, space: Space | None) -> Scene:
+        if space in (None, self.space):
+            return self
+        latest = [scene for scene in self._latest if scene.space == space]
+        self._latest[:] = latest = latest or [replace(self, borrowed=space)]
+        return latest[0]
+
+    @cached_property
+    def features(self) -> Floats:
+        if not self.borrowed:
+            return self.array("features")
+        levels = self._model.fine[features.FINE :]
+        return self._embedded(self.borrowed, self._model.descriptors, self.array("colour"), levels)
+
+    def select(self, examples: Sequence[Example], threshold: float | None) -> Selection:
+        texture_lead = 1 - self.space.colour_weight
+
+        def refit(margins: Floats) -> Floats:
+            return refitting.margins(self._model, margins, texture_lead)
+
+        found = selection.select(
+            self.features, self.valid, examples, threshold, texture_lead, refit
+        )
+        return found._replace(margins=refitting.smoothed(self._model, found.margins, texture_lead))
+
+    def refined(self, clusters: Bytes) -> Bytes:
+        places = refitting.typical_cells(clusters, self.valid)
+        return self.classify(self.features_at(*places), clusters[places], None).labels
+
+    def features_at(self, rows: Integers, columns: Integers) -> Floats:
+        return self._model.features_at(rows, columns)
+
+    def classify(self, features: Floats, values: Bytes, painted: Bytes | None) -> Classification:
+        return classifier.classify(self._model, features, values, painted)
+
+    def warm_up(self) -> None:
+        importlib.import_module("sklearn.ensemble")
+        classifier.decide(np.ones((1, 1, 1), np.float32), np.ones(1, np.uint8))
+
+    @cached_property
+    def _model(self) -> classifier.Model:
+        descriptors = Descriptors(*map(self.array, Descriptors._fields))
+        return classifier.Model(descriptors, self.array("fine"), self.array("edges"), self.valid)
+
+    def _embedded(
+        self, space: Space, descriptors: Descriptors, colour: Floats, levels: Floats
+    ) -> Floats:
+        factor = reading.cover_cell(self.cell) // self.cell
+        return np.concatenate(
+            [
+                smoothing.enlarged(space.colour_weight * colour, self.grid, factor),
+                space.colour_weight * BAND_WEIGHT * levels,
+                smoothing.enlarged(descriptors.project(np.array(space.axes)), self.grid),
+            ]
+        )

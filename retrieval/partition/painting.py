@@ -1,0 +1,164 @@
+"""A map from painted strokes, and from what was painted on other rasters."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from retrieval.errors import InvalidRequestError
+from retrieval.imaging import Box
+from retrieval.partition.plans import (
+    MAX_CLASSES,
+    Painting,
+    Plan,
+    Samples,
+    Style,
+    TrainingSet,
+    default_style,
+    renumbered,
+)
+from retrieval.partition.result import Result, after_merges, completed
+from retrieval.partition.scene import Classification, Scene
+from retrieval.partition.strokes import Strokes
+from retrieval.partition.texture.refitting import typical_cells
+from retrieval.texture.arrays import Bytes, Floats, Integers
+
+OWN = ""
+"""The key of a result's own painting, until it is saved under its image's."""
+MAX_EXAMPLES, MAX_SAVED, MAX_FOREIGN = 600, 80, 600
+"""Cells of each class: learnt from strokes, kept in a set, and learnt from all of a set."""
+_HALF = np.dtype("<f2")
+_OVERVIEW = 48
+"""The side of the grid on which the next place is chosen."""
+Examples = tuple[Floats, Bytes]
+
+
+def paint(scene: Scene, plan: Plan, start: Result | None, basis: TrainingSet | None) -> Result:
+    if not scene.takes_strokes:
+        raise InvalidRequestError(f"The method {scene.method} cannot be painted on. Use texture.")
+    styles = _styles(plan, start, basis)
+    final = after_merges(styles)
+    strokes = Strokes(renumbered(plan.strokes, final.tolist()))
+    teaching = strokes.teaching(Box(0, 0, *scene.grid[::-1]), scene.cell)
+    painted = strokes.values.take(teaching) * scene.valid
+    cells = _chosen_cells(teaching, painted)
+    own = scene.features_at(*cells), painted[cells]
+    seeds = _seeds(start, own, cells) if start else (own[0][:0], own[1][:0])
+    foreign = _foreign(basis, own[0].shape[1])
+    features, values = map(np.concatenate, zip(own, seeds, foreign, strict=True))
+    if start and not len(own[1]):
+        found = Classification(final.take(_start_labels(start)), np.zeros(scene.grid, np.uint8))
+    elif len(values):
+        found = scene.classify(features, final[values], painted)
+    else:
+        found = Classification(*np.zeros((2, *scene.grid), np.uint8))
+    styles = {n: Style(s.name, s.colour) for n, s in styles.items() if final[n] == n}
+    kept = [_samples(rows, final[numbers]) for rows, numbers in (own, seeds)]
+    painting = Painting(tuple(strokes.strokes), *kept)
+    saved = TrainingSet("paint", [], [], styles, paintings={OWN: painting}) if len(values) else None
+    return Result(scene, found.labels, styles, saved, doubt=found.doubt, strokes=strokes)
+
+
+def strokes_alone(result: Result) -> Result:
+    """The same classes, with every pixel that was not painted left out."""
+    return replace(result, labels=np.zeros_like(result.labels), is_sparse=True)
+
+
+def next_place(result: Result) -> tuple[int, int] | None:
+    """The pixel most worth painting: the least sure, in the widest doubt away from any stroke."""
+    if result.doubt is None or not result.doubt.any():
+        return None
+    scene, (rows, columns) = result.scene, result.scene.grid
+    doubt = result.doubt * (scene.valid & (result.painted == 0))
+    side = max(rows, columns) // _OVERVIEW + 1
+    size = -(-columns // side), -(-rows // side)
+
+    def overview(plane: Bytes) -> Floats:
+        return cv2.resize(plane.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+
+    gaps = cv2.distanceTransform((overview(result.painted) == 0).view(np.uint8), cv2.DIST_L2, 3)
+    worth = cv2.GaussianBlur(overview(doubt) ** 2, (0, 0), 0.7) * (np.minimum(gaps, 3) + 0.1)
+    block = np.unravel_index(worth.argmax(), worth.shape)
+    top, left = (
+        int(at * count / whole)
+        for at, count, whole in zip(block, scene.grid, worth.shape, strict=True)
+    )
+    part = doubt[top : top + side, left : left + side]
+    row, column = np.unravel_index(part.argmax(), part.shape)
+    x, y = (int((at + 0.5) * scene.cell) for at in (left + column, top + row))
+    return min(x, scene.width - 1), min(y, scene.height - 1)
+
+
+def _styles(plan: Plan, start: Result | None, basis: TrainingSet | None) -> dict[int, Style]:
+    numbers = {*plan.classes, *(stroke.value for stroke in plan.strokes)} - {0}
+    defaults = {number: default_style(number) for number in numbers}
+    if start and start.margins is not None:
+        defaults[2] = Style("Other", default_style(2).colour)
+    for source in filter(None, (start, basis)):
+        defaults |= source.styles
+    if len(defaults) > MAX_CLASSES:
+        raise InvalidRequestError(f"A map can have at most {MAX_CLASSES} classes.")
+    return {n: completed(plan.classes.get(n, Style()), defaults[n]) for n in sorted(defaults)}
+
+
+def _chosen_cells(teaching: Integers, painted: Bytes) -> tuple[Integers, Integers]:
+    """In random order. A stroke has a say by the root of its area, so that a small one is heard."""
+    places = np.flatnonzero(painted)
+    strokes, values = teaching.take(places), painted.take(places)
+    keys = np.random.default_rng(0).random(len(places)) * np.sqrt(np.bincount(strokes))[strokes]
+    chosen = [places[:0]]
+    for value in np.flatnonzero(np.bincount(values)):
+        members = np.flatnonzero(values == value)
+        if len(members) > MAX_EXAMPLES:
+            members = members[keys[members].argpartition(MAX_EXAMPLES)[:MAX_EXAMPLES]]
+        chosen.append(places[members[keys[members].argsort()]])
+    return np.divmod(np.concatenate(chosen), painted.shape[1])
+
+
+def _start_labels(start: Result) -> Bytes:
+    """What a selection leaves out is its second class."""
+    return start.labels if start.margins is None else 2 - start.labels
+
+
+def _seeds(start: Result, own: Examples, cells: tuple[Integers, Integers]) -> Examples:
+    """Examples from the starting map, less those that look like a place that was corrected."""
+    scene, labels = start.scene, _start_labels(start)
+    places = typical_cells(labels, scene.valid)
+    values, kept = labels[places], np.ones(len(places[0]), np.bool_)
+    points, painted = (scene.points(scene.features[:, *where].T) for where in (places, cells))
+    for value in np.unique(labels[cells][labels[cells] != own[1]]):
+        seeds, here = values == value, labels[cells] == value
+        if not seeds.any():
+            continue
+        # The class's centre speaks for it, unless a stroke has confirmed some place in it.
+        confirmed = painted[own[1] == value]
+        friends = confirmed if len(confirmed) else points[seeds].mean(axis=0, keepdims=True)
+        corrections = painted[here & (own[1] != value)]
+        kept[seeds] = _nearest(points[seeds], friends) < _nearest(points[seeds], corrections)
+    return scene.features_at(*places)[kept], values[kept]
+
+
+def _nearest(points: Floats, others: Floats) -> Floats:
+    return np.square(points[:, None] - others).sum(axis=2).min(axis=1)
+
+
+def _foreign(basis: TrainingSet | None, width: int) -> Examples:
+    paintings = basis.paintings.values() if basis else []
+    samples = [part for one in paintings for part in (one.from_strokes, one.from_start)]
+    features = np.frombuffer(b"".join(part.features for part in samples), _HALF)
+    values = np.array([value for part in samples for value in part.values], np.uint8)
+    if len(features) != width * len(values):
+        raise InvalidRequestError("The set was painted on images with other bands.")
+    order = np.random.default_rng(0).permutation(len(values))
+    chosen = order[_first_of_each(values[order], MAX_FOREIGN)]
+    return features.reshape(-1, width)[chosen].astype(np.float32), values[chosen]
+
+
+def _samples(features: Floats, values: Bytes) -> Samples:
+    chosen = _first_of_each(values, MAX_SAVED)
+    return Samples(features[chosen].astype(_HALF).tobytes(), values[chosen].tolist())
+
+
+def _first_of_each(values: Bytes, count: int) -> Integers:
+    firsts = [np.flatnonzero(values == value)[:count] for value in np.unique(values)]
+    return np.concatenate([np.empty(0, np.int64), *firsts])

@@ -1,0 +1,1 @@
+"""The texture model under clicks, clusters and strokes: features, axes and a classifier."""
