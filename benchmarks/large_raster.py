@@ -1,4 +1,4 @@
-"""Prepare a 20,000 x 20,000 GeoTIFF and one of a tenth the pixels, then click on each in Chromium.
+"""Prepare a 20,000 x 20,000 GeoTIFF and one of a tenth the pixels, then work on each in Chromium.
 
 The raster is the demo's generated landscape, repeated with shifts, tints and noise.
 """
@@ -53,6 +53,16 @@ def until_drawn(page: Page, act: Callable[[], object]) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
+def stroke(page: Page, number: int) -> float:
+    """Timed from when the button is let go."""
+    page.locator("[name=brush]").nth(number % 5).check()
+    x, y = 200 + 130 * (number % 5), 200 + 170 * (number // 5)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 60, y + 30, steps=10)
+    return until_drawn(page, page.mouse.up)
+
+
 def measure(site: Site, side: int) -> Iterator[tuple[str, str]]:
     write_raster(site.folder / "large.tif", side)
     site.run("ingest", site.folder / "large.tif", "--collection", "large")
@@ -70,6 +80,11 @@ def measure(site: Site, side: int) -> Iterator[tuple[str, str]]:
         slider = page.get_by_role("slider", name="Classes")
         times = [until_drawn(page, partial(slider.fill, str(k))) for k in (2, 7, 12, 3, 20)]
         yield "Change of k to redrawn overlay", _spread(times)
+        until_drawn(page, page.get_by_text("Paint", exact=True).click)
+        for _ in range(3):
+            until_drawn(page, page.get_by_role("button", name="Add class").click)
+        times = [stroke(page, number) for number in range(15)][5:]
+        yield "Stroke to redrawn overlay, with 5 classes: of 10", _spread(times)
         yield "Peak memory of any process", f"{peak_megabytes(pid)} MB"
 
 

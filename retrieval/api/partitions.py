@@ -9,6 +9,7 @@ from django.http.response import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.generics import get_object_or_404
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -174,7 +175,9 @@ class Plan(PartitionView):
 
 
 class Labels(PartitionView):
-    @extend_schema(request={"multipart/form-data": LabelsSerializer}, responses=PartitionSerializer)
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=LabelsSerializer, responses=PartitionSerializer)
     def post(self, request: Request, pk: str) -> Response:
         """Add the strokes in a file, and paint the map."""
         partition = self.partition(pk)

@@ -43,6 +43,7 @@ def environment() -> Any:
         GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR",
         GDAL_PAM_ENABLED="NO",
         GDAL_TIFF_INTERNAL_MASK="YES",
+        GDAL_PNG_WHOLE_IMAGE_OPTIM="NO",  # That decoder takes a PNG that is cut short for whole.
         GDAL_CACHEMAX=256 * 1024**2,
     )
 

@@ -122,7 +122,8 @@ def cell_indices(
     each of its pixels is `step` of the raster's.
     """
     inner = np.s_[BLUR_MARGIN:-BLUR_MARGIN, BLUR_MARGIN:-BLUR_MARGIN]
-    smooth = cv2.GaussianBlur(cv2.cvtColor(layers, cv2.COLOR_RGBA2mRGBA), (5, 5), 1.2)
+    blur = 1.2 if cell >= MIN_CELL else 0.5  # More would hide which side of a small cell is which.
+    smooth = cv2.GaussianBlur(cv2.cvtColor(layers, cv2.COLOR_RGBA2mRGBA), (5, 5), blur)
     return _nearest_cells(smooth[inner], layers[inner], left, top, step, cell, summary)
 
 

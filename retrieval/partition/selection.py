@@ -1,11 +1,12 @@
 """Selecting the cells that look like the clicked ones.
 
 The first click selects by distance in feature space, up to Otsu's threshold. Further clicks train
-a kernel SVM on top of that, whose Gaussian kernel acts partly everywhere and partly nearby.
+a kernel SVM on top of that, whose kernel acts partly everywhere and partly nearby.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -26,11 +27,27 @@ THRESHOLD_BANDWIDTH, DISTANCE_BANDWIDTH = 0.45, 0.42
 distance from the first example."""
 GLOBAL_WEIGHT = 0.6
 """The share of a click's kernel that acts all over the raster."""
-LOCAL_RADIUS, LOCAL_BANDWIDTH = 0.1, 1.5
-"""The rest fades over this share of the raster, and is this much wider in feature space."""
+LOCAL_BANDWIDTH = 1.5
+"""The rest acts nearby, and is this much wider in feature space."""
+REFITTED_MARGIN = 0.5
 MAX_COEFFICIENT = 4
 """The SVM's C."""
 MIN_CORRECTED_SIMILARITY = 0.4
+
+
+class Tuning(NamedTuple):
+    """What a method may set. The defaults are those of colour alone."""
+
+    local_radius: float = 0.1
+    """The share of the raster over which the local part of a click's kernel fades."""
+    is_laplacian: bool = False
+    """Whether the kernel falls with the distance, and not with its square."""
+    texture_lead: float = 0
+    refit: Callable[[Floats], Floats] | None = None
+    """Improves margins by learning from them."""
+
+
+COLOUR = Tuning()
 
 
 def select(
@@ -38,27 +55,30 @@ def select(
     valid: Mask,
     examples: Sequence[Example],
     threshold: float | None,
-    texture_lead: float = 0,
-    refit: Callable[[Floats], Floats] = lambda margins: margins,
+    tuning: Tuning = COLOUR,
 ) -> Selection:
-    """Margins for (D, rows, columns) features. At least one example must be wanted.
-
-    `refit` may improve the first example's margins, before the others correct them.
-    """
+    """Margins for (D, rows, columns) features. At least one example must be wanted."""
     first = next(example for example in examples if example.wanted)
     distances = np.sqrt(_squared_distances(features, first.features))
-    threshold = threshold or _threshold(distances[valid], texture_lead)
-    plain = _prior(distances, threshold)
-    margins = refit(plain)
+    threshold = threshold or _threshold(distances[valid], tuning.texture_lead)
+    margins = _prior(distances, threshold)
+    if tuning.refit:
+        margins = tuning.refit(margins)
     if len(examples) > 1:
-        shifts = [margins[e.cell] - plain[e.cell] if e.cell else 0 for e in examples]
-        _add_corrections(margins, features, examples, first, threshold, shifts)
+        machine = _Machine(features, first, threshold, tuning)
+        machine.correct(margins, examples, 1)
+        if tuning.refit:
+            margins = tuning.refit(np.tanh(margins))
+            machine.correct(margins, [one for one in examples if one.cell], REFITTED_MARGIN)
     return Selection(np.tanh(margins, out=margins), threshold)
 
 
 def similar_nearby(features: Floats, cell: Cell) -> Mask:
     similarity = np.exp(-_squared_distances(features, features[:, *cell]))
-    return similarity * _nearness(features.shape[1:], cell) > MIN_CORRECTED_SIMILARITY
+    return (
+        similarity * _nearness(features.shape[1:], cell, COLOUR.local_radius)
+        > MIN_CORRECTED_SIMILARITY
+    )
 
 
 def _threshold(distances: Floats, texture_lead: float) -> float:
@@ -75,33 +95,41 @@ def _prior(distances: Floats, threshold: float) -> Floats:
     return np.tanh(2 - distances * np.float32(2 / threshold))
 
 
-def _add_corrections(
-    margins: Floats,
-    features: Floats,
-    examples: Sequence[Example],
-    first: Example,
-    threshold: float,
-    shifts: Sequence[float],
-) -> None:
-    stacked = np.ascontiguousarray(np.transpose([e.features for e in examples])[:, None])
-    from_first = np.sqrt(_squared_distances(stacked, first.features))[0]
-    variances = np.maximum(THRESHOLD_BANDWIDTH * threshold, DISTANCE_BANDWIDTH * from_first) ** 2
-    places = np.array([e.cell or (np.nan, np.nan) for e in examples], float)
-    gaps = np.square(places[:, None] - places).sum(axis=2) / (LOCAL_RADIUS**2 * margins.size)
-    squares = np.vstack([_squared_distances(stacked, e.features) for e in examples])
-    gram = _kernel(squares / variances, np.nan_to_num(np.exp(-gaps)))
-    signs = np.array([1 if example.wanted else -1 for example in examples])
-    weights = _dual_coordinate_ascent(gram, signs, _prior(from_first, threshold) + shifts)
-    for example, variance, weight in zip(examples, variances.tolist(), weights, strict=True):
-        if weight:
-            squares = _squared_distances(features, example.features) / variance
-            nearness = _nearness(margins.shape, example.cell) if example.cell else 0
-            margins += weight * _kernel(squares, nearness)
+class _Machine(NamedTuple):
+    """The support vector machine that corrects the first example's margins."""
 
+    features: Floats
+    first: Example
+    threshold: float
+    tuning: Tuning
 
-def _kernel(squares: Floats, nearness: Floats | float) -> Floats:
-    wider = np.exp(squares / -(LOCAL_BANDWIDTH**2))
-    return GLOBAL_WEIGHT * np.exp(-squares) + (1 - GLOBAL_WEIGHT) * nearness * wider
+    def correct(self, margins: Floats, examples: Sequence[Example], wanted_margin: float) -> None:
+        """Put each example on its own side, in place."""
+        if not examples:
+            return
+        stacked = np.ascontiguousarray(np.transpose([e.features for e in examples])[:, None])
+        from_first = np.sqrt(_squared_distances(stacked, self.first.features))[0]
+        widths = np.maximum(THRESHOLD_BANDWIDTH * self.threshold, DISTANCE_BANDWIDTH * from_first)
+        radius, variances = self.tuning.local_radius, widths**2
+        places = np.array([e.cell or (np.nan, np.nan) for e in examples], float)
+        gaps = np.square(places[:, None] - places).sum(axis=2) / (radius**2 * margins.size)
+        squares = np.vstack([_squared_distances(stacked, e.features) for e in examples])
+        gram = self._kernel(squares / variances, np.nan_to_num(np.exp(-gaps)))
+        signs = np.array([1 if example.wanted else -1 for example in examples])
+        priors = zip(examples, _prior(from_first, self.threshold), strict=True)
+        offsets = np.array([margins[e.cell] if e.cell else prior for e, prior in priors])
+        weights = _dual_coordinate_ascent(gram, signs, offsets / wanted_margin)
+        for example, variance, weight in zip(examples, variances.tolist(), weights, strict=True):
+            if weight:
+                squares = _squared_distances(self.features, example.features) / variance
+                nearness = _nearness(margins.shape, example.cell, radius) if example.cell else 0
+                margins += wanted_margin * weight * self._kernel(squares, nearness)
+
+    def _kernel(self, squares: Floats, nearness: Floats | float) -> Floats:
+        power = 1 if self.tuning.is_laplacian else 2
+        falls = np.sqrt(squares) if self.tuning.is_laplacian else squares
+        wider = np.exp(falls / -(LOCAL_BANDWIDTH**power))
+        return GLOBAL_WEIGHT * np.exp(-falls) + (1 - GLOBAL_WEIGHT) * nearness * wider
 
 
 def _dual_coordinate_ascent(gram: Floats, signs: Floats, offsets: Floats) -> list[float]:
@@ -114,8 +142,8 @@ def _dual_coordinate_ascent(gram: Floats, signs: Floats, offsets: Floats) -> lis
     return weights.tolist()
 
 
-def _nearness(grid: tuple[int, ...], cell: Cell) -> Floats:
-    scale = LOCAL_RADIUS**2 * grid[0] * grid[1]
+def _nearness(grid: tuple[int, ...], cell: Cell, radius: float) -> Floats:
+    scale = radius**2 * grid[0] * grid[1]
     down, across = (
         np.exp(-np.square(np.arange(count, dtype=np.float32) - at) / scale)
         for count, at in zip(grid, cell, strict=True)

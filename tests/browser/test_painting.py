@@ -55,11 +55,11 @@ def test_painting_by_mouse_keys_and_touch(painting):
     page.keyboard.press("p")
     for corner in ((420, 230), (470, 230), (450, 270), (420, 230)):
         page.mouse.click(*on_screen(page, corner))
-    has_shares(page, "5[34]", 41, 4)
+    has_shares(page, 54, 41, 4)
     page.keyboard.press("Control+z")
     has_shares(page, r"5\d", r"4\d", 0)
     page.get_by_role("button", name="Redo").click()
-    has_shares(page, "5[34]", 41, 4)
+    has_shares(page, 54, 41, 4)
 
     page.locator("summary", has_text="Export").click()
     page.get_by_role("switch", name="Only my strokes").check()
@@ -72,7 +72,7 @@ def test_painting_by_mouse_keys_and_touch(painting):
     page.get_by_text("Import strokes").click()
     page.locator("#labels").set_input_files(download.value.path())
     page.get_by_role("button", name="Import").click()
-    has_shares(page, "5[34]", 41, 4)
+    has_shares(page, 54, 41, 4)
     page.get_by_role("switch", name="Show where unsure").check()
     expect(page.locator("#viewer")).to_have_attribute("data-shown", re.compile("heat"))
     before = values(page)

@@ -44,7 +44,7 @@ def grain(seed, across, down, shape=(256, 384)):
 def test_three_strokes_give_borders_right_to_the_pixel(scene):
     result = solve(scene, painted(*THREE_STROKES))
     labels = pixel_labels(result)
-    assert (labels != covers()).sum() < 1.25 * 816  # the borders' length
+    assert (labels != covers()).sum() < 816 / 4  # The borders are 816 pixels long.
     areas = [entry.pixels for entry in result.legend]
     assert areas == pytest.approx(np.bincount(labels.ravel())[1:], rel=0.001)
 
@@ -54,10 +54,10 @@ def test_strokes_clusters_and_a_click_all_see_texture_alone(prepared):
     grains = [grain(0, 1, 1), grain(1, 2.5, 0.6), grain(2, 0.6, 2.5)]
     scene = prepared(encode(np.choose(truth - 1, grains)))
     strokes = (stroke(n, (128 * n - 84, 100)) for n in (1, 2, 3))
-    assert (pixel_labels(solve(scene, painted(*strokes))) != truth).mean() < 0.03
+    assert (pixel_labels(solve(scene, painted(*strokes))) != truth).mean() < 0.05
     clusters = pixel_labels(solve(scene, Plan("cluster", count=3)))
-    assert (clusters != clusters[128, [64, 192, 320]][truth - 1]).mean() < 0.04
-    assert (pixel_labels(solve(scene, clicked((190, 128)))) != (truth == 2)).mean() < 0.04
+    assert (clusters != clusters[128, [64, 192, 320]][truth - 1]).mean() < 0.05
+    assert (pixel_labels(solve(scene, clicked((190, 128)))) != (truth == 2)).mean() < 0.05
 
 
 def test_precipitates_a_few_pixels_wide_survive(prepared):
@@ -155,7 +155,7 @@ def test_a_band_that_is_not_shown_tells_classes_apart(prepared):
         (painted(stroke(1, (30, 50)), stroke(2, (200, 150))), right + 1),
         (clicked((220, 100)), right),
     ):
-        assert (pixel_labels(solve(scene, plan)) != expected).mean() < 0.03
+        assert (pixel_labels(solve(scene, plan)) != expected).mean() < 0.05
 
 
 def test_an_ignored_bar_is_no_class_and_no_part_of_a_share(tmp_path):

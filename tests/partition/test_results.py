@@ -67,7 +67,8 @@ def test_examples_add_and_counter_examples_remove(scene):
     assert picks(clicked(against=[WATER])) == [0, 0, 0]
 
 
-def test_tightening_only_shrinks_the_selection(scene):
+def test_tightening_only_shrinks_the_selection(prepared):
+    scene = prepared(geotiff((landscape() * np.linspace(0.3, 1, 603)[:, None]).astype(np.uint8)))
     loose, usual, tight = (solve(scene, clicked(FOREST, tightness=t)).labels for t in (-1, 0, 1))
     assert (loose >= usual).all()
     assert (usual >= tight).all()

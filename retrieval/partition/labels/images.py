@@ -66,7 +66,7 @@ def _patches(dataset: Any, place: Affine) -> Iterator[tuple[Any, int]]:
     for box in blocks(dataset.width, dataset.height, dataset.width, rows):
         values = _values(dataset, Window(*box))
         if values.any():
-            moved = place * Affine.translation(box.x, box.y)
+            moved = place @ Affine.translation(box.x, box.y)
             for shape, value in rasterio.features.shapes(values, values != 0, transform=moved):
                 yield shapely.geometry.shape(shape), int(value)
 

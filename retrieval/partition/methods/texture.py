@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, ClassVar
 
@@ -19,6 +19,8 @@ from retrieval.partition.texture.features import Descriptors
 from retrieval.texture.arrays import Bytes, Floats, Integers
 
 MIN_CELL = 2
+LOCAL_RADIUS = 0.2
+"""Chosen on the aerial images, with benchmarks.clicks."""
 BAND_WEIGHT = 1.5
 """Gives a hidden band about the say that a tint has."""
 
@@ -58,7 +60,8 @@ class TextureScene(ColourScene):
         colour = cells.features(np.moveaxis(found.covers, -1, 0).copy())
         colour = colour[:, *features.nearest_valid(found.covers[..., 0] > 0)]
         tints = colour[cells.FINE + 1 : cells.FINE + 3, found.covers[..., 0] > 0]
-        space = axes.learn(descriptors, valid, float(np.linalg.norm(tints.std(axis=1))))
+        deviations = [*tints.std(axis=1), *(BAND_WEIGHT * levels[:, summary[0] > 0].std(axis=1))]
+        space = axes.learn(descriptors, valid, float(np.linalg.norm(deviations)))
         fine = np.concatenate([features.fine_planes(summary), levels])
         fine = np.ascontiguousarray(fine[:, *features.nearest_valid(summary[0] > 0)])
         return {
@@ -97,15 +100,13 @@ class TextureScene(ColourScene):
         return self._embedded(self.borrowed, self._model.descriptors, self.array("colour"), levels)
 
     def select(self, examples: Sequence[Example], threshold: float | None) -> Selection:
-        texture_lead = 1 - self.space.colour_weight
-
-        def refit(margins: Floats) -> Floats:
-            return refitting.margins(self._model, margins, texture_lead)
-
-        found = selection.select(
-            self.features, self.valid, examples, threshold, texture_lead, refit
+        lead = 1 - self.space.colour_weight
+        refit = partial(refitting.margins, self._model, texture_lead=lead)
+        tuning = selection.Tuning(LOCAL_RADIUS, is_laplacian=True, texture_lead=lead, refit=refit)
+        margins, threshold = selection.select(
+            self.features, self.valid, examples, threshold, tuning
         )
-        return found._replace(margins=refitting.smoothed(self._model, found.margins, texture_lead))
+        return Selection(refitting.smoothed(self._model, margins, lead), threshold)
 
     def refined(self, clusters: Bytes) -> Bytes:
         places = refitting.typical_cells(clusters, self.valid)

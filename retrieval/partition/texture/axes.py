@@ -44,6 +44,14 @@ def learn(descriptors: Descriptors, valid: Mask, tint_deviation: float) -> Space
     return Space(float(1 - lead), affine.tolist())
 
 
+def noise(descriptors: Descriptors, valid: Mask) -> Floats:
+    """The (D, D) covariance of standardised features within a region."""
+    gaps = np.subtract(*_pairs(descriptors, valid))
+    lengths = np.square(gaps).sum(axis=1)
+    gaps = gaps[lengths <= np.quantile(lengths, KEPT_PAIRS)]
+    return gaps.T @ gaps / (2 * len(gaps))
+
+
 def _pairs(descriptors: Descriptors, valid: Mask) -> tuple[Floats, Floats]:
     random = np.random.default_rng(0)
     here = np.array(np.unravel_index(random.choice(np.flatnonzero(valid), PAIRS), valid.shape))

@@ -15,8 +15,8 @@ import numpy as np
 from numba import njit
 
 from retrieval.partition.scene import Classification
-from retrieval.partition.texture import smoothing
-from retrieval.partition.texture.features import Descriptors
+from retrieval.partition.texture import axes, smoothing
+from retrieval.partition.texture.features import Descriptors, block_means
 from retrieval.texture.arrays import Bytes, Floats, Integers, Mask
 
 TREES = 30
@@ -27,9 +27,12 @@ FLOOR = 0.1
 """Added to each voter's probabilities, so that none has a veto."""
 TREE_WEIGHT, LINEAR_WEIGHT, FINE_WEIGHT, NEARNESS_WEIGHT = 0.3, 0.3, 1.0, 0.2
 SHRINKAGE, FIRST_SHRINKAGE, SHARPNESS = 0.02, 1.0, 0.3
+NOISE_WEIGHT = 3
+"""Strokes are too short to show how a texture varies, so the first discriminant is told."""
 ROUNDS = 3
-PRIOR_WEIGHT = 0.5
-FINE_C = 0.01
+PRIOR_WEIGHT = 0.2
+FINE_EVIDENCE = 5
+"""The logistic regression's C times its number of examples."""
 GAIN = 0.5
 REACH, EDGE_WEIGHT, REGION_BLUR = 7.5, 1.0, 2.0
 FINE_AGREEMENT = 0.88, 0.94
@@ -71,7 +74,11 @@ class Model:
         pupils = np.random.default_rng(0).permutation(np.flatnonzero(valid))[:MAX_PUPILS]
         features = self.features_at(*places)
         texture = self.descriptors.standardised(features[:, : -len(self.fine)])
-        return Lattice(step, places, valid, texture, features[:, -len(self.fine) :], pupils)
+        fine, noise = (
+            features[:, -len(self.fine) :],
+            axes.noise(self.descriptors, block_means(self.valid[..., None] * 1.0)[..., 0] > 0),
+        )
+        return Lattice(step, places, valid, texture, fine, pupils, noise)
 
 
 class Lattice(NamedTuple):
@@ -87,6 +94,8 @@ class Lattice(NamedTuple):
     fine: Floats
     pupils: Integers
     """Those that a discriminant learns from."""
+    noise: Floats
+    """The covariance of texture features within a region."""
 
 
 def classify(
@@ -99,9 +108,11 @@ def classify(
     index_of = np.full(256, -1, np.int8)
     index_of[numbers] = np.arange(len(numbers))
     under = None if painted is None else index_of.take(painted)
-    return Classification(
-        *decide(probabilities(model, Examples(features, classes), under), numbers)
-    )
+    beliefs, trees = probabilities(model, Examples(features, classes), under)
+    labels, doubt = decide(beliefs, numbers)
+    # Self-training is sure of itself even about a cover that nobody has painted. The trees are not.
+    unfamiliar = cv2.resize(decide(trees, numbers)[1], doubt.shape[::-1])
+    return Classification(labels, np.maximum(doubt, unfamiliar))
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -118,18 +129,23 @@ def decide(beliefs: Floats, numbers: Bytes) -> tuple[Bytes, Bytes]:
     return labels, doubt
 
 
-def probabilities(model: Model, examples: Examples, painted: Integers | None = None) -> Floats:
-    """(K, rows, columns). `painted` holds the class of each cell under a stroke, or else -1."""
+def probabilities(
+    model: Model, examples: Examples, painted: Integers | None
+) -> tuple[Floats, Floats]:
+    """(K, rows, columns), and the trees' own on the lattice. `painted` is a class, or else -1."""
     lattice, classes = model.lattice, examples.classes
     texture = model.descriptors.standardised(examples.features[:, : -len(model.fine)])
     fine_map = _logistic_regression(examples.features[:, -len(model.fine) :], classes, lattice.fine)
     known = np.eye(classes.max() + 1, dtype=np.float32)[classes]
-    first_weights, first_bias = discriminant(texture, known, FIRST_SHRINKAGE)
+    first_weights, first_bias = discriminant(
+        texture, known, FIRST_SHRINKAGE, NOISE_WEIGHT * lattice.noise
+    )
 
     def on_lattice(scores: Floats) -> Floats:
         return np.ascontiguousarray(scores.T).reshape(-1, *lattice.valid.shape)
 
-    taught = _votes(on_lattice(_extra_trees(texture, classes, lattice.texture)))
+    trees = on_lattice(_extra_trees(texture, classes, lattice.texture))
+    taught = _votes(trees)
     taught += LINEAR_WEIGHT * _linear_votes(
         on_lattice(lattice.texture @ first_weights + first_bias)
     )
@@ -159,7 +175,9 @@ def probabilities(model: Model, examples: Examples, painted: Integers | None = N
     if fine_weight:
         fine_scores = np.tensordot(fine_map[:-1].T, model.fine, 1) + fine_map[-1, :, None, None]
         scores += fine_weight * _votes(softmax(fine_scores))
-    return _smoothed(softmax(GAIN * scores), model, painted, solidity)
+    return _smoothed(softmax(GAIN * scores), model, painted, solidity), smoothing.each_blurred(
+        trees, 1
+    )
 
 
 def _smoothed(beliefs: Floats, model: Model, painted: Integers | None, solidity: float) -> Floats:
@@ -175,12 +193,15 @@ def sufficiency(agrees: Mask) -> float:
     return float(np.interp(agrees.sum() / max(len(agrees), 1), FINE_AGREEMENT, (0, 1)))
 
 
-def discriminant(features: Floats, members: Floats, shrinkage: float) -> tuple[Floats, Floats]:
+def discriminant(
+    features: Floats, members: Floats, shrinkage: float, noise: Floats | float = 0
+) -> tuple[Floats, Floats]:
     """Fisher's (D, K) weights and (K,) bias, from (N, K) degrees of membership."""
     sizes = members.sum(axis=0) + np.float32(1e-3)
     means = members.T @ features / sizes[:, None]
     weighted = features * np.sqrt(members.sum(axis=1, keepdims=True))
     within = (weighted.T @ weighted - (means.T * sizes) @ means) / sizes.sum()
+    within += noise
     within += shrinkage * max(within.trace() / len(within), 0.01) * np.eye(len(within), dtype="f4")
     weights = np.linalg.solve(within, means.T)
     return weights, -(means * weights.T).sum(axis=1) / 2
@@ -214,7 +235,9 @@ def _logistic_regression(features: Floats, classes: Integers, cells: Floats) -> 
     from sklearn.linear_model import LogisticRegression
 
     mean, deviation = cells.mean(axis=0), cells.std(axis=0) + 0.05
-    fitted = LogisticRegression(C=FINE_C).fit((features - mean) / deviation, classes)
+    fitted = LogisticRegression(C=FINE_EVIDENCE / len(classes)).fit(
+        (features - mean) / deviation, classes
+    )
     weights = fitted.coef_.T / deviation[:, None]
     affine = np.vstack([weights, fitted.intercept_ - mean @ weights]).astype(np.float32)
     return np.hstack([-affine, affine]) / 2 if affine.shape[1] == 1 else affine

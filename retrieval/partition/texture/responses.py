@@ -33,7 +33,9 @@ def summarise(layers: Bytes, cell: int) -> tuple[Floats, Floats]:
         blurred, reach = _blurred(light), _blurred(valid)
         smooth = blurred / (reach + np.float32(1e-9))
         raw = np.where(valid > 0, light / (valid + np.float32(1e-9)), smooth)
-        means = _response_means(raw, smooth, valid, max(cell >> octave, 1), _PATTERN_OF)
+        # Beside missing data a response is too weak, so it counts only for want of a better.
+        weights = cv2.erode(valid, None) + np.float32(0.01) * valid
+        means = _response_means(raw, smooth, weights, max(cell >> octave, 1), _PATTERN_OF)
         octaves.append(cv2.resize(means, grid))
         light, valid = _halved(smooth * valid), _halved(valid)
     return colours, np.stack(octaves, axis=2)
@@ -63,7 +65,7 @@ def _colour_means(lab: Floats, valid: Floats, cell: int) -> Floats:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _response_means(
-    raw: Floats, smooth: Floats, valid: Floats, cell: int, pattern_of: Bytes
+    raw: Floats, smooth: Floats, weights: Floats, cell: int, pattern_of: Bytes
 ) -> Floats:
     height, width = raw.shape
     sums = np.zeros((height // cell, width // cell, WEIGHT + 1), np.float32)
@@ -71,7 +73,7 @@ def _response_means(
     for y in range(1, height - 1):
         _respond(raw[y], smooth[y - 1], smooth[y], smooth[y + 1], row)
         for x in range(1, width - 1):
-            weight, total = valid[y, x], sums[y // cell, x // cell]
+            weight, total = weights[y, x], sums[y // cell, x // cell]
             for channel in range(12):
                 total[channel] += weight * row[channel, x]
             above, code = raw[y, x] + np.float32(0.5), 0
