@@ -25,7 +25,7 @@ from retrieval.texture.arrays import Bytes, Floats, Integers
 
 OWN = ""
 """The key of a result's own painting, until it is saved under its image's."""
-MAX_EXAMPLES, MAX_SAVED, MAX_FOREIGN = 600, 80, 600
+MAX_EXAMPLES, MAX_SAVED, MAX_FOREIGN = 320, 80, 320
 """Cells of each class: learnt from strokes, kept in a set, and learnt from all of a set."""
 _HALF = np.dtype("<f2")
 _OVERVIEW = 48
@@ -43,9 +43,10 @@ def paint(scene: Scene, plan: Plan, start: Result | None, basis: TrainingSet | N
     painted = strokes.values.take(teaching) * scene.valid
     cells = _chosen_cells(teaching, painted)
     own = scene.features_at(*cells), painted[cells]
-    seeds = _seeds(start, own, cells) if start else (own[0][:0], own[1][:0])
+    seeds = _seeds(start, final, own, cells) if start else (own[0][:0], own[1][:0])
     foreign = _foreign(basis, own[0].shape[1])
-    features, values = map(np.concatenate, zip(own, seeds, foreign, strict=True))
+    features = np.concatenate([own[0], seeds[0], foreign[0]])
+    values = np.concatenate([own[1], seeds[1], foreign[1]])
     if start and not len(own[1]):
         found = Classification(final.take(_start_labels(start)), np.zeros(scene.grid, np.uint8))
     elif len(values):
@@ -94,8 +95,7 @@ def _styles(plan: Plan, start: Result | None, basis: TrainingSet | None) -> dict
     defaults = {number: default_style(number) for number in numbers}
     if start and start.margins is not None:
         defaults[2] = Style("Other", default_style(2).colour)
-    for source in filter(None, (start, basis)):
-        defaults |= source.styles
+    defaults |= (start.styles if start else {}) | (basis.styles if basis else {})
     if len(defaults) > MAX_CLASSES:
         raise InvalidRequestError(f"A map can have at most {MAX_CLASSES} classes.")
     return {n: completed(plan.classes.get(n, Style()), defaults[n]) for n in sorted(defaults)}
@@ -120,9 +120,11 @@ def _start_labels(start: Result) -> Bytes:
     return start.labels if start.margins is None else 2 - start.labels
 
 
-def _seeds(start: Result, own: Examples, cells: tuple[Integers, Integers]) -> Examples:
+def _seeds(
+    start: Result, final: Bytes, own: Examples, cells: tuple[Integers, Integers]
+) -> Examples:
     """Examples from the starting map, less those that look like a place that was corrected."""
-    scene, labels = start.scene, _start_labels(start)
+    scene, labels = start.scene, final.take(_start_labels(start))
     places = typical_cells(labels, scene.valid)
     values, kept = labels[places], np.ones(len(places[0]), np.bool_)
     points, painted = (scene.points(scene.features[:, *where].T) for where in (places, cells))

@@ -79,7 +79,9 @@ class Plan(Settings, frozen=True):
 class Space(Struct, frozen=True):
     """The axes that one raster has learnt for telling its textures apart."""
 
-    colour_weight: float
+    texture_lead: float
+    speck_lead: float
+    """How far the axes, and the fine features, take the place of colour. Each is from 0 to 1."""
     axes: list[list[float]]
 
 

@@ -38,6 +38,7 @@ def prepare(
     if not arrays["counts"].any():
         raise InvalidRequestError("The image has no valid pixels.")
     scene.save(**arrays)
+    del arrays
     scene.save(**clustering.grow_tree(scene)._asdict())
     return scene
 

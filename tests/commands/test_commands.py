@@ -5,7 +5,7 @@ import pytest
 from django.core.management import call_command
 from PIL import Image
 
-from tests.rasters import geotiff, landscape
+from tests.rasters import covers, geotiff, landscape
 from tests.samples import encode, few_materials, grating, materials, truncated_jpeg, write
 from tests.sites import wait_for
 
@@ -79,6 +79,17 @@ def test_partition_writes_a_mask_and_reports_areas(site, tmp_path):
     [answer] = site.json("partition", image, "--clusters", 3, "--out", tmp_path / "classes.gpkg")
     assert len(answer["classes"]) == 3
     assert "overwrite" in site.run("partition", image, "--at", "1,1", "--out", image).stderr
+
+
+def test_partition_follows_labels_and_keeps_their_numbers(site, tmp_path):
+    truth, strokes = np.array([0, 12, 5, 200])[covers()], np.zeros(covers().shape)
+    strokes[250:255] = truth[250:255]
+    write(tmp_path, {"a.tif": geotiff(landscape()), "labels.png": encode(strokes)})
+    command = "partition", tmp_path / "a.tif", "--labels", tmp_path / "labels.png", "--out"
+    [answer] = site.json(*command, tmp_path / "classes.tif")
+    assert [one["number"] for one in answer["classes"]] == [5, 12, 200]
+    assert (np.asarray(Image.open(tmp_path / "classes.tif")) != truth).mean() < 0.002
+    assert "overwrite the labels" in site.run(*command, tmp_path / "labels.png").stderr
 
 
 def test_mistakes_get_a_sentence_and_no_traceback(site):

@@ -45,7 +45,8 @@ def read(path: Path, frame: Frame) -> list[Label]:
                     f"The labels are {dataset.width} x {dataset.height} pixels, and the image is "
                     f"{frame.width} x {frame.height}."
                 )
-            names, labels = dataset.tags(1), []
+            names = dataset.tags(1)
+            labels: list[Label] = []
             for shape, value in _patches(
                 dataset, dataset.transform if is_placed else Affine.identity()
             ):

@@ -16,18 +16,21 @@ from retrieval.partition.plans import Space
 from retrieval.partition.scene import Classification, Example, Progress, Scene, Selection, part_of
 from retrieval.partition.texture import axes, classifier, features, reading, refitting, smoothing
 from retrieval.partition.texture.features import Descriptors
+from retrieval.partition.texture.model import Model
 from retrieval.texture.arrays import Bytes, Floats, Integers
 
 MIN_CELL = 2
 LOCAL_RADIUS = 0.2
 """Chosen on the aerial images, with benchmarks.clicks."""
+SPECK_COLOUR, SPECK_WEIGHTS = 0.2, (1.0, 0.2)
+"""Where specks lead: what is left of colour's weight, and that of lightness and a band-pass."""
 BAND_WEIGHT = 1.5
 """Gives a hidden band about the say that a tint has."""
 
 
 @dataclass(frozen=True, eq=False)
 class TextureScene(ColourScene):
-    """Its `features`, for clicks and clusters, are colour's followed by the learnt axes."""
+    """Its `features`, for clicks and clusters, are colour's, two fine ones and the learnt axes."""
 
     method = "texture"
     title = "Colour and texture"
@@ -47,31 +50,33 @@ class TextureScene(ColourScene):
         found = reading.read(
             raster, self.folder, self.cell, part_of(progress, 0, self.reading_share)
         )
-        if not found.counts.any():
-            return {"counts": found.counts}
-        summary, valid = np.moveaxis(found.colours, -1, 0).copy(), found.tones[..., -1] > 0
+        summary, counts = np.moveaxis(found.colours, -1, 0).copy(), found.counts.copy()
+        if not counts.any():
+            return {"counts": counts}
+        valid, covers = found.tones[..., -1] > 0, np.moveaxis(found.covers, -1, 0).copy()
+        levels = features.filled(features.band_levels(found.bands), summary[0] > 0)
         planes = chain(
             features.texture_planes(found.tones, found.octaves),
             features.band_planes(found.bands),
             self.further_planes(valid.shape, part_of(progress, self.reading_share, 1)),
         )
+        del found  # Its largest arrays can then go as soon as their planes have been made.
         descriptors = features.encode(planes, valid)
-        levels = features.band_levels(found.bands)
-        colour = cells.features(np.moveaxis(found.covers, -1, 0).copy())
-        colour = colour[:, *features.nearest_valid(found.covers[..., 0] > 0)]
-        tints = colour[cells.FINE + 1 : cells.FINE + 3, found.covers[..., 0] > 0]
+        colour = features.filled(cells.features(covers), covers[0] > 0)
+        tints = colour[cells.FINE + 1 : cells.FINE + 3, covers[0] > 0]
         deviations = [*tints.std(axis=1), *(BAND_WEIGHT * levels[:, summary[0] > 0].std(axis=1))]
         space = axes.learn(descriptors, valid, float(np.linalg.norm(deviations)))
-        fine = np.concatenate([features.fine_planes(summary), levels])
-        fine = np.ascontiguousarray(fine[:, *features.nearest_valid(summary[0] > 0)])
+        fine = np.concatenate(
+            [features.filled(features.fine_planes(summary), summary[0] > 0), levels]
+        )
         return {
-            "features": self._embedded(space, descriptors, colour, levels),
-            "counts": found.counts,
-            "summary": summary,
-            "colour": np.ascontiguousarray(colour),
-            "fine": fine,
             "edges": smoothing.edge_strengths(np.concatenate([fine[:3], levels]), summary[0]),
-            "colour_weight": [space.colour_weight],
+            "features": self._embedded(space, descriptors, colour, fine),
+            "counts": counts,
+            "summary": summary,
+            "colour": colour,
+            "fine": fine,
+            "leads": [space.texture_lead, space.speck_lead],
             "axes": space.axes,
             **descriptors._asdict(),
         }
@@ -82,7 +87,7 @@ class TextureScene(ColourScene):
 
     @cached_property
     def space(self) -> Space:
-        own = self.array("colour_weight").item(), self.array("axes").tolist()
+        own = *self.array("leads").tolist(), self.array("axes").tolist()
         return self.borrowed or Space(*own)
 
     def in_space(self, space: Space | None) -> Scene:
@@ -96,11 +101,12 @@ class TextureScene(ColourScene):
     def features(self) -> Floats:
         if not self.borrowed:
             return self.array("features")
-        levels = self._model.fine[features.FINE :]
-        return self._embedded(self.borrowed, self._model.descriptors, self.array("colour"), levels)
+        return self._embedded(
+            self.borrowed, self._model.descriptors, self.array("colour"), self._model.fine
+        )
 
     def select(self, examples: Sequence[Example], threshold: float | None) -> Selection:
-        lead = 1 - self.space.colour_weight
+        lead = self.space.texture_lead
         refit = partial(refitting.margins, self._model, texture_lead=lead)
         tuning = selection.Tuning(LOCAL_RADIUS, is_laplacian=True, texture_lead=lead, refit=refit)
         margins, threshold = selection.select(
@@ -123,18 +129,20 @@ class TextureScene(ColourScene):
         classifier.decide(np.ones((1, 1, 1), np.float32), np.ones(1, np.uint8))
 
     @cached_property
-    def _model(self) -> classifier.Model:
+    def _model(self) -> Model:
         descriptors = Descriptors(*map(self.array, Descriptors._fields))
-        return classifier.Model(descriptors, self.array("fine"), self.array("edges"), self.valid)
+        return Model(descriptors, self.array("fine"), self.array("edges"), self.valid)
 
     def _embedded(
-        self, space: Space, descriptors: Descriptors, colour: Floats, levels: Floats
+        self, space: Space, descriptors: Descriptors, colour: Floats, fine: Floats
     ) -> Floats:
+        colour_weight = 1 - space.texture_lead - (1 - SPECK_COLOUR) * space.speck_lead
+        specks = zip(SPECK_WEIGHTS, fine[[features.LIGHTNESS, features.BAND_PASS]], strict=True)
         factor = reading.cover_cell(self.cell) // self.cell
-        return np.concatenate(
-            [
-                smoothing.enlarged(space.colour_weight * colour, self.grid, factor),
-                space.colour_weight * BAND_WEIGHT * levels,
-                smoothing.enlarged(descriptors.project(np.array(space.axes)), self.grid),
-            ]
-        )
+        planes = [
+            *smoothing.enlarged(colour_weight * colour, self.grid, factor),
+            *(colour_weight * BAND_WEIGHT * fine[features.FINE :]),
+            *(space.speck_lead * weight * plane for weight, plane in specks),
+            *smoothing.enlarged(descriptors.project(np.array(space.axes)), self.grid),
+        ]
+        return np.array(planes, np.float32)

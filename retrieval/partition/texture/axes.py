@@ -28,7 +28,7 @@ GREY_GAIN = 2
 
 
 def learn(descriptors: Descriptors, valid: Mask, tint_deviation: float) -> Space:
-    """Colour leads, unless the raster is nearly grey and has clear regions of texture."""
+    """In a grey raster, texture leads if it comes in clear regions, and else the fine features."""
     here, there = _pairs(descriptors, valid)
     total, gaps = here.T @ here / len(here), here - there
     kept = np.ones(len(gaps), np.bool_)
@@ -37,11 +37,11 @@ def learn(descriptors: Descriptors, valid: Mask, tint_deviation: float) -> Space
         lengths = np.square(gaps @ axes).sum(axis=1)
         kept = lengths <= np.quantile(lengths, KEPT_PAIRS)
     weights = np.maximum(1 - NOISE_RATIO / np.maximum(ratios, NOISE_RATIO), 0.05)
-    lead = np.interp(tint_deviation, (GREY, COLOURFUL), (1, 0))
-    lead *= np.interp(ratios[0], (WEAK_REGIONS, CLEAR_REGIONS), (0, 1))
+    greyness = np.interp(tint_deviation, (GREY, COLOURFUL), (1, 0))
+    lead = greyness * np.interp(ratios[0], (WEAK_REGIONS, CLEAR_REGIONS), (0, 1))
     weights *= (1 + GREY_GAIN * lead) / np.sqrt(max(ratios @ weights**2, MIN_VARIANCE))
     affine = descriptors.on_features(axes * weights, np.zeros(AXES))
-    return Space(float(1 - lead), affine.tolist())
+    return Space(float(lead), float(greyness - lead), affine.tolist())
 
 
 def noise(descriptors: Descriptors, valid: Mask) -> Floats:

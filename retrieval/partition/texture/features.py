@@ -1,10 +1,13 @@
 """From cell means to features. All are in fixed units, and so mean the same in every raster."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numba import njit
 
 from retrieval.partition.texture import responses
 from retrieval.texture.arrays import Bytes, Floats, Integers, Mask
@@ -12,11 +15,10 @@ from retrieval.texture.arrays import Bytes, Floats, Integers, Mask
 POOLING = (0, 1, 3)
 """Each feature is taken at these Gaussian widths, in cells."""
 PATTERN_OCTAVES = 3
-FINE = 7
-"""How many planes `fine_planes` gives."""
+FINE, LIGHTNESS, BAND_PASS = 7, 0, 4
+"""How many planes `fine_planes` gives, and where two of them are."""
 MIN_DEVIATION = 0.01
 """Keeps the rounding noise of a flat feature from being magnified."""
-_CHUNK = 2048
 
 
 class Descriptors(NamedTuple):
@@ -43,26 +45,42 @@ class Descriptors(NamedTuple):
     def project(self, affine: Floats) -> Floats:
         """Every cell through a (D + 1, K) affine map: (K, rows, columns)."""
         step, low, _, _ = self.scales
-        weights = (affine[:-1] * step[:, None]).astype(np.float32)
+        weights = np.ascontiguousarray(affine[:-1].T * step, np.float32)
         flat = self.codes.reshape(-1, len(step))
-        found = np.empty((len(flat), weights.shape[1]), np.float32)
-        for start in range(0, len(flat), _CHUNK):
-            part = slice(start, start + _CHUNK)
-            np.matmul(flat[part].astype(np.float32), weights, out=found[part])
-        found += low @ affine[:-1] + affine[-1]
+        found = np.empty((len(flat), len(weights)), np.float32)
+        bias = (low @ affine[:-1] + affine[-1]).astype(np.float32)
+        with ThreadPoolExecutor(2) as pool:
+            halves = np.array_split(flat, 2), np.array_split(found, 2)
+            list(pool.map(partial(_products, weights, bias), *halves))
         return np.ascontiguousarray(found.T).reshape(-1, *self.codes.shape[:2])
 
 
+@njit(cache=True, nogil=True, fastmath=True)
+def _products(weights: Floats, bias: Floats, codes: Bytes, out: Floats) -> None:
+    """BLAS would need all the codes as floats first, which takes longer than the product."""
+    row = np.empty(codes.shape[1], np.float32)
+    for cell in range(len(codes)):
+        for feature in range(len(row)):
+            row[feature] = codes[cell, feature]
+        for k in range(len(weights)):
+            total = bias[k]
+            for feature in range(len(row)):
+                total += weights[k, feature] * row[feature]
+            out[cell, k] = total
+
+
 def encode(planes: Iterable[Floats], valid: Mask) -> Descriptors:
-    codes, scales, mask = [], [], valid.view(np.uint8)
-    for plane in map(np.ascontiguousarray, planes):
-        low, high, _, _ = cv2.minMaxLoc(plane, mask)
-        mean, deviation = cv2.meanStdDev(plane, mask=mask)
+    codes, scales, mask = bytearray(), [], valid.view(np.uint8)
+    nearest = np.ravel_multi_index(tuple(nearest_valid(valid)), valid.shape)
+    for plane in planes:
+        filled = plane.take(nearest)
+        low, high = filled.min(), filled.max()
+        mean, deviation = cv2.meanStdDev(filled, mask=mask)
         step = max(high - low, 1e-6) / 255
-        codes.append(np.rint((plane - low) / step).clip(0, 255).astype(np.uint8))
+        codes += np.rint((filled - low) / step).astype(np.uint8).tobytes()
         scales.append((step, low, mean.item(), deviation.item() + MIN_DEVIATION))
-    by_cell = cv2.transpose(np.reshape(codes, (len(codes), -1))).reshape(*valid.shape, -1)
-    return Descriptors(by_cell[*nearest_valid(valid)], np.array(scales, np.float32).T.copy())
+    by_cell = cv2.transpose(np.frombuffer(codes, np.uint8).reshape(len(scales), -1))
+    return Descriptors(by_cell.reshape(*valid.shape, -1), np.array(scales, np.float32).T.copy())
 
 
 def nearest_valid(valid: Mask) -> Integers:
@@ -73,6 +91,14 @@ def nearest_valid(valid: Mask) -> Integers:
     from scipy.ndimage import distance_transform_edt  # Only workers need it, and it loads slowly.
 
     return distance_transform_edt(~valid, return_distances=False, return_indices=True)
+
+
+def filled(planes: Floats, valid: Mask) -> Floats:
+    """(N, rows, columns) planes, with each cell that has no data like the nearest that has."""
+    planes, missing = np.ascontiguousarray(planes), ~valid
+    if missing.any():
+        planes[:, missing] = planes[:, *nearest_valid(valid)[:, missing]]
+    return planes
 
 
 def texture_planes(colours: Floats, octaves: Floats) -> Iterator[Floats]:

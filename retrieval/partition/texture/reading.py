@@ -15,7 +15,7 @@ from retrieval.partition.texture import bands, responses
 from retrieval.partition.working_copy import Level, blocks
 from retrieval.texture.arrays import Bytes, Floats
 
-BLOCK = 1536
+BLOCK = 1280
 
 
 class Summaries(NamedTuple):
@@ -44,7 +44,7 @@ def read(raster: Raster, folder: Path, cell: int, progress: Callable[[float], ob
     margin, side = max(responses.MARGIN, 2 * cell), max(BLOCK, 2 * cell)
     unit = max(2 * cell, 2**responses.OCTAVES)
     width, height = (math.ceil(length / unit) * unit for length in (raster.width, raster.height))
-    sizes = Summaries(*[cell] * 3, *[2 * cell] * 2, cover_cell(cell))  # type: ignore[arg-type]
+    sizes = cell, cell, cell, 2 * cell, 2 * cell, cover_cell(cell)  # in the order of `Summaries`
     wholes: dict[str, Floats] = {}
     boxes = list(blocks(width, height, side, side))
     with Level(folder, 0) as source, ThreadPoolExecutor(1) as helper:

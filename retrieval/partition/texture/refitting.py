@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from retrieval.partition.texture import classifier, smoothing
-from retrieval.partition.texture.classifier import Model
+from retrieval.partition.texture import learners, smoothing
+from retrieval.partition.texture.model import Model
 from retrieval.texture.arrays import Bytes, Floats, Integers, Mask
 
 CELLS_PER_CLASS = 150
@@ -25,7 +25,7 @@ def margins(model: Model, first: Floats, texture_lead: float) -> Floats:
     sides = np.stack([-taught, taught], axis=1).clip(0)
     if sides.sum(axis=0).min() < 3:  # One side is all but absent, so there is nothing to learn.
         return first
-    weights, bias = classifier.discriminant(lattice.texture[lattice.pupils], sides, SHRINKAGE)
+    weights, bias = learners.discriminant(lattice.texture[lattice.pupils], sides, SHRINKAGE)
     affine = model.descriptors.on_features(np.diff(weights), np.diff(bias))
     texture = np.tanh(SHARPNESS * model.descriptors.project(affine))
     share = COLOUR_SHARE + (TEXTURE_SHARE - COLOUR_SHARE) * texture_lead
@@ -36,15 +36,15 @@ def margins(model: Model, first: Floats, texture_lead: float) -> Floats:
 def _with_fine_borders(model: Model, margins: Floats, sides: Floats) -> Floats:
     """Near a border, the fine features decide, as far as they agree with the rest elsewhere."""
     known = model.lattice.fine[model.lattice.pupils]
-    weights, bias = map(np.diff, classifier.discriminant(known, sides, FINE_SHRINKAGE))
-    trust = classifier.sufficiency(((known @ weights + bias)[:, 0] > 0) == (sides[:, 1] > 0))
+    weights, bias = map(np.diff, learners.discriminant(known, sides, FINE_SHRINKAGE))
+    trust = learners.sufficiency(((known @ weights + bias)[:, 0] > 0) == (sides[:, 1] > 0))
     fine = np.tanh(SHARPNESS * (np.tensordot(weights[:, 0], model.fine, 1) + bias))
     nearness = 1 - np.abs(cv2.blur(np.sign(margins), (BORDER_CELLS,) * 2))
     return margins + np.minimum(BORDER_WEIGHT * trust * nearness, 1) * (fine - margins)
 
 
 def smoothed(model: Model, margins: Floats, texture_lead: float) -> Floats:
-    planes = smoothing.smooth(margins[None], model.edges, REACH, 1 - 0.8 * texture_lead)
+    planes = smoothing.smooth(margins[None], model.edges, REACH, texture_lead)
     return smoothing.each_blurred(planes, TEXTURE_BLUR * texture_lead)[0]
 
 

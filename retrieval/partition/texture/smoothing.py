@@ -1,5 +1,7 @@
 """Smoothing that stops at the image's edges: the domain transform (Gastal and Oliveira, 2011)."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 from numba import njit
@@ -22,21 +24,34 @@ def edge_strengths(fine: Floats, weights: Floats) -> Floats:
     return np.where(weights > 0, np.array(steps) / np.float32(typical), np.float32(1e6))
 
 
-def smooth(planes: Floats, edges: Floats, reach: float, edge_weight: float) -> Floats:
-    """Smooth (K, rows, columns) in place, over `reach` cells where there is no edge."""
-    across, down = (
-        cv2.exp(edge * np.float32(-edge_weight / reach) - np.float32(1 / reach)) for edge in edges
-    )
-    for _ in range(2):
-        _recursive_filter(planes, across, down)
+def smooth(planes: Floats, edges: Floats, reach: float, solidity: float) -> Floats:
+    """Smooth (K, rows, columns) in place, over `reach` cells where there is no edge.
+
+    With a `solidity` of 1 the classes are regions of texture, inside which edges mean little.
+    """
+    gain = np.float32(-(1 - 0.8 * solidity) / reach)
+
+    def shares(edge: Floats) -> Floats:
+        # Much below this the powers would be subnormal numbers, which are slow to work with.
+        return np.exp(np.maximum(edge * gain - np.float32(1 / reach), np.float32(-20)))
+
+    with ThreadPoolExecutor(2) as pool:
+        across, down = pool.map(shares, edges)
+        list(
+            pool.map(lambda half: _recursive_filter(half, across, down), np.array_split(planes, 2))
+        )
     return planes
 
 
 def enlarged(planes: Floats, grid: tuple[int, ...], factor: int = 2) -> Floats:
     """(K, rows, columns) planes on a finer grid."""
     found = np.empty((len(planes), *grid), np.float32)
-    for target, plane in zip(found, planes, strict=True):
+
+    def enlarge(target: Floats, plane: Floats) -> None:
         target[:] = cv2.resize(plane, None, fx=factor, fy=factor)[: grid[0], : grid[1]]
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(enlarge, found, planes))
     return found
 
 
@@ -47,18 +62,20 @@ def each_blurred(planes: Floats, width: float) -> Floats:
 @njit(cache=True, nogil=True, fastmath=True)
 def _recursive_filter(planes: Floats, across: Floats, down: Floats) -> None:
     count, rows, columns = planes.shape
-    for y in range(rows):
-        for x in range(1, columns):
-            for k in range(count):
-                planes[k, y, x] += across[y, x - 1] * (planes[k, y, x - 1] - planes[k, y, x])
-        for x in range(columns - 2, -1, -1):
-            for k in range(count):
-                planes[k, y, x] += across[y, x] * (planes[k, y, x + 1] - planes[k, y, x])
-    for plane in planes:
-        for y in range(1, rows):
-            _blend(plane[y], plane[y - 1], down[y - 1])
-        for y in range(rows - 2, -1, -1):
-            _blend(plane[y], plane[y + 1], down[y])
+    for _ in range(2):
+        for y in range(rows):
+            # The planes advance together, so that the processor has independent work to overlap.
+            for x in range(1, columns):
+                for k in range(count):
+                    planes[k, y, x] += across[y, x - 1] * (planes[k, y, x - 1] - planes[k, y, x])
+            for x in range(columns - 2, -1, -1):
+                for k in range(count):
+                    planes[k, y, x] += across[y, x] * (planes[k, y, x + 1] - planes[k, y, x])
+        for plane in planes:
+            for y in range(1, rows):
+                _blend(plane[y], plane[y - 1], down[y - 1])
+            for y in range(rows - 2, -1, -1):
+                _blend(plane[y], plane[y + 1], down[y])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
