@@ -105,6 +105,7 @@ urlpatterns = [
     path("images/<int:pk>/partitions/", partitions.start, name="new-partition"),
     path("partitions/<uuid:pk>/", partitions.detail, name="partition"),
     path("partitions/<uuid:pk>/plan/", partitions.change, name="change-partition"),
+    path("partitions/<uuid:pk>/latest/", partitions.latest, name="latest-plan"),
     path("partitions/<uuid:pk>/labels/", partitions.read_labels, name="read-labels"),
     path("partitions/<uuid:pk>/mask/", partitions.renew_mask, name="renew-mask"),
     path("partitions/<uuid:pk>/cancel/", partitions.cancel, name="cancel-partition"),

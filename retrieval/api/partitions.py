@@ -19,7 +19,7 @@ from retrieval.api.plans import PlanSerializer
 from retrieval.api.serializers import LinkField, TaskSerializer
 from retrieval.models import Partition, Survey, Task
 from retrieval.partition import exports as formats
-from retrieval.partition import painting
+from retrieval.partition import suggestions
 from retrieval.partition.methods import DEFAULT_METHOD, METHODS
 from retrieval.partition.methods.tiles import MAX_TILE, MIN_TILE
 from retrieval.services.partitioning import class_sets, exports, partitions, preparations, surveys
@@ -70,14 +70,14 @@ class PartitionSummarySerializer(Serializer):
 class PartitionSerializer(PartitionSummarySerializer):
     plan = serializers.SerializerMethodField()
     classes = serializers.SerializerMethodField(help_text="Empty until it has been prepared.")
-    next_place = serializers.SerializerMethodField(help_text="The place most worth painting.")
+    next_places = serializers.SerializerMethodField(help_text="Those most worth painting.")
 
-    @extend_schema_field(PlaceSerializer(allow_null=True))
-    def get_next_place(self, partition: Partition) -> Any:
+    @extend_schema_field(PlaceSerializer(many=True))
+    def get_next_places(self, partition: Partition) -> Any:
         with suppress(preparations.NotPreparedError):
-            if place := painting.next_place(partitions.result_of(partition)):
-                return dict(zip("xy", place, strict=True))
-        return None
+            places = suggestions.next_places(partitions.result_of(partition))
+            return [{"x": x, "y": y} for x, y in places]
+        return []
 
     @extend_schema_field(PlanSerializer)
     def get_plan(self, partition: Partition) -> Any:

@@ -28,8 +28,7 @@ OWN = ""
 MAX_EXAMPLES, MAX_SAVED, MAX_FOREIGN = 320, 80, 320
 """Cells of each class: learnt from strokes, kept in a set, and learnt from all of a set."""
 _HALF = np.dtype("<f2")
-_OVERVIEW = 48
-"""The side of the grid on which the next place is chosen."""
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 Examples = tuple[Floats, Bytes]
 
 
@@ -39,9 +38,8 @@ def paint(scene: Scene, plan: Plan, start: Result | None, basis: TrainingSet | N
     styles = _styles(plan, start, basis)
     final = after_merges(styles)
     strokes = Strokes(renumbered(plan.strokes, final.tolist()))
-    teaching = strokes.teaching(Box(0, 0, *scene.grid[::-1]), scene.cell)
-    painted = strokes.values.take(teaching) * scene.valid
-    cells = _chosen_cells(teaching, painted)
+    painted = strokes.teaching(Box(0, 0, *scene.grid[::-1]), scene.cell) * scene.valid
+    cells = _chosen_cells(painted)
     own = scene.features_at(*cells), painted[cells]
     seeds = _seeds(start, final, own, cells) if start else (own[0][:0], own[1][:0])
     foreign = _foreign(basis, own[0].shape[1])
@@ -65,31 +63,6 @@ def strokes_alone(result: Result) -> Result:
     return replace(result, labels=np.zeros_like(result.labels), is_sparse=True)
 
 
-def next_place(result: Result) -> tuple[int, int] | None:
-    """The pixel most worth painting: the least sure, in the widest doubt away from any stroke."""
-    if result.doubt is None or not result.doubt.any():
-        return None
-    scene, (rows, columns) = result.scene, result.scene.grid
-    doubt = result.doubt * (scene.valid & (result.painted == 0))
-    side = max(rows, columns) // _OVERVIEW + 1
-    size = -(-columns // side), -(-rows // side)
-
-    def overview(plane: Bytes) -> Floats:
-        return cv2.resize(plane.astype(np.float32), size, interpolation=cv2.INTER_AREA)
-
-    gaps = cv2.distanceTransform((overview(result.painted) == 0).view(np.uint8), cv2.DIST_L2, 3)
-    worth = cv2.GaussianBlur(overview(doubt) ** 2, (0, 0), 0.7) * (np.minimum(gaps, 3) + 0.1)
-    block = np.unravel_index(worth.argmax(), worth.shape)
-    top, left = (
-        int(at * count / whole)
-        for at, count, whole in zip(block, scene.grid, worth.shape, strict=True)
-    )
-    part = doubt[top : top + side, left : left + side]
-    row, column = np.unravel_index(part.argmax(), part.shape)
-    x, y = (int((at + 0.5) * scene.cell) for at in (left + column, top + row))
-    return min(x, scene.width - 1), min(y, scene.height - 1)
-
-
 def _styles(plan: Plan, start: Result | None, basis: TrainingSet | None) -> dict[int, Style]:
     numbers = {*plan.classes, *(stroke.value for stroke in plan.strokes)} - {0}
     defaults = {number: default_style(number) for number in numbers}
@@ -101,11 +74,13 @@ def _styles(plan: Plan, start: Result | None, basis: TrainingSet | None) -> dict
     return {n: completed(plan.classes.get(n, Style()), defaults[n]) for n in sorted(defaults)}
 
 
-def _chosen_cells(teaching: Integers, painted: Bytes) -> tuple[Integers, Integers]:
-    """In random order. A stroke has a say by the root of its area, so that a small one is heard."""
+def _chosen_cells(painted: Bytes) -> tuple[Integers, Integers]:
+    """In random order. A patch has a say by the root of its area, so that a small one is heard."""
     places = np.flatnonzero(painted)
-    strokes, values = teaching.take(places), painted.take(places)
-    keys = np.random.default_rng(0).random(len(places)) * np.sqrt(np.bincount(strokes))[strokes]
+    values, patches = painted.take(places), cv2.connectedComponents(painted)[1].take(places)
+    _, patches, areas = np.unique(256 * patches + values, return_inverse=True, return_counts=True)
+    # A cell's luck depends on its place alone, so a new stroke leaves the other choices be.
+    keys = (places * _GOLDEN_RATIO % 1) * np.sqrt(areas)[patches]
     chosen = [places[:0]]
     for value in np.flatnonzero(np.bincount(values)):
         members = np.flatnonzero(values == value)

@@ -12,7 +12,7 @@ from rasterio import Affine
 
 from retrieval.imaging import Box
 from retrieval.partition.plans import MAX_STROKES, Stroke
-from retrieval.texture.arrays import Bytes, Integers
+from retrieval.texture.arrays import Bytes
 
 
 class Strokes:
@@ -20,33 +20,27 @@ class Strokes:
         self.strokes = strokes
         self._outlines = [_outline(stroke) for stroke in strokes]
         self._bounds = np.reshape([outline["bbox"] for outline in self._outlines], (-1, 4))
-        self.values = np.array([0, *(stroke.value for stroke in strokes)], np.uint8)
-        """Each stroke's class, by its number. The numbers start at 1."""
 
-    def labels(self, box: Box, scale: int = 1) -> Bytes:
-        """The class at each centre, or 0, in a box whose units are `scale` pixels."""
-        return self.values.take(self._numbers(box, scale))
+    def teaching(self, box: Box, scale: int) -> Bytes:
+        """The class that each cell is an example of, or 0.
 
-    def teaching(self, box: Box, scale: int) -> Integers:
-        """The number of the stroke that each cell is an example of, or 0.
-
-        That is the stroke at its centre. But one too thin to cross a centre counts where it passes.
+        That is the class at its centre. A stroke too thin for any centre counts where it passes.
         """
-        central, touching = self._numbers(box, scale), self._numbers(box, scale, all_touched=True)
-        nearby = cv2.dilate(self.values.take(central), np.ones((3, 3), np.uint8))
-        return np.where(nearby > 0, central, touching)
+        central, touching = self.labels(box, scale), self.labels(box, scale, all_touched=True)
+        return np.where(cv2.dilate(central, np.ones((3, 3), np.uint8)), central, touching)
 
-    def _numbers(self, box: Box, scale: int, *, all_touched: bool = False) -> Integers:
+    def labels(self, box: Box, scale: int = 1, *, all_touched: bool = False) -> Bytes:
+        """The class at each centre, or 0, in a box whose units are `scale` pixels."""
         x, y, width, height = np.multiply(box, scale)
         left, top, right, bottom = self._bounds.T
         inside = (right >= x) & (left <= x + width) & (bottom >= y) & (top <= y + height)
-        numbers = np.zeros((box.height, box.width), np.int32)
-        if shapes := [(self._outlines[index], index + 1) for index in np.flatnonzero(inside)]:
+        values = np.zeros((box.height, box.width), np.uint8)
+        if shapes := [(self._outlines[n], self.strokes[n].value) for n in np.flatnonzero(inside)]:
             place = Affine(scale, 0, x, 0, scale, y)
             rasterio.features.rasterize(
-                shapes, out=numbers, transform=place, all_touched=all_touched
+                shapes, out=values, transform=place, all_touched=all_touched
             )
-        return numbers  # type: ignore[return-value]
+        return values
 
 
 @lru_cache(maxsize=MAX_STROKES)

@@ -6,7 +6,15 @@ from msgspec import structs
 
 from retrieval.errors import InvalidRequestError
 from retrieval.partition.painting import OWN
-from retrieval.partition.plans import MAX_CLASSES, Painting, Samples, TrainingSet, renumbered
+from retrieval.partition.plans import (
+    MAX_CLASSES,
+    PALETTE,
+    Painting,
+    Samples,
+    Style,
+    TrainingSet,
+    renumbered,
+)
 
 MAX_EXAMPLES, MAX_PAINTINGS = 2000, 30
 _FULL = "That set is full. Save under another name."
@@ -40,7 +48,9 @@ def merged(first: TrainingSet, second: TrainingSet, shared: Collection[int] = ()
             styles[number] = style
         else:
             numbers[number] = next(same, 0) or next(free, 0)
-            styles.setdefault(numbers[number], style)
+            taken = {known.colour for known in styles.values()}
+            colour = next((c for c in (style.colour, *PALETTE) if c not in taken), style.colour)
+            styles.setdefault(numbers[number], Style(style.name, colour))
     examples = dict(zip(map(tuple, first.examples), first.values, strict=True))
     examples |= {tuple(e): numbers[v] for e, v in zip(second.examples, second.values, strict=True)}
     paintings = dict(first.paintings)

@@ -3,13 +3,14 @@ from typing import Any
 
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
 from retrieval.errors import ConflictError, InvalidRequestError
 from retrieval.models import Partition
-from retrieval.partition import clustering, painting
+from retrieval.partition import clustering, suggestions
 from retrieval.partition.plans import PALETTE
 from retrieval.partition.result import Result
 from retrieval.partition.scene import Scene
@@ -31,6 +32,7 @@ def start(request: Request, pk: int) -> HttpResponse:
     return render(request, "partitions/start.html", context)
 
 
+@never_cache
 def detail(request: Request, pk: str) -> HttpResponse:
     partition = own_partition(request, pk)
     context: dict[str, Any] = {
@@ -69,6 +71,16 @@ def change(request: Request, pk: str) -> HttpResponse:
         plan = partitions.plan_of(partition)
         return JsonResponse({"conflict": {"plan": plan, "version": partition.version}})
     return JsonResponse(_answer(partition, result))
+
+
+@never_cache
+def latest(request: Request, pk: str) -> HttpResponse:
+    """For a tab that may be behind. It is told nothing if its version is the latest."""
+    partition = own_partition(request, pk)
+    if request.GET.get("version") == str(partition.version):
+        return JsonResponse({})
+    answer = _answer(partition, partitions.result_of(partition))
+    return JsonResponse(answer | {"plan": partitions.plan_of(partition)})
 
 
 @require_POST
@@ -127,7 +139,7 @@ def _answer(partition: Partition, result: Result) -> dict[str, Any]:
         "version": partition.version,
         "mode": result.mode,
         "legend": legend,
-        "next": painting.next_place(result),
+        "next": suggestions.next_places(result),
     }
 
 
@@ -141,6 +153,7 @@ def _facts(scene: Scene, partition: Partition) -> dict[str, Any]:
         "basisClasses": list(map(int, basis["styles"]))
         if basis and basis["mode"] == "paint"
         else [],
+        "preparation": partition.preparation_id,
         "palette": PALETTE,
         "splits": tree.splits(),
         "map": ground

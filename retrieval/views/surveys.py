@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -44,6 +45,7 @@ def start(request: Request, pk: int) -> HttpResponse:
     return redirect(surveys.start(get_object_or_404(access.class_sets(request.user), pk=pk)))
 
 
+@never_cache
 def detail(request: Request, pk: str) -> HttpResponse:
     survey = own_survey(request, pk)
     table = surveys.table(survey)

@@ -50,6 +50,7 @@ def test_painting_by_mouse_keys_and_touch(painting):
     stroke(page, FOREST)
     has_shares(page, r"5\d", r"4\d")
     page.get_by_role("button", name="Add class").click()
+    expect(page.get_by_label("Class name").nth(2)).to_be_focused()
     page.keyboard.type("Lake")
     page.keyboard.press("Enter")
     page.keyboard.press("p")
@@ -115,4 +116,17 @@ def test_no_stroke_is_lost_to_a_second_tab_or_a_lost_reply(painting, visitor):
     stroke(tab, WATER)
     expect(tab.get_by_role("alert")).to_contain_text("cannot be reached")
     expect(tab.get_by_role("alert")).to_be_hidden()
+    has_shares(tab, 58, 41)
+    tab.route("**/plan/*", lose_the_reply, times=1)
+    stroke(tab, FOREST)
+    expect(tab.get_by_role("alert")).to_be_visible()
+    tab.get_by_role("button", name="Undo").click()
+    expect(tab.get_by_role("alert")).to_be_hidden()
+
+    for count, one in enumerate((page, tab), 3):
+        one.get_by_role("button", name="Add class").click()
+        has_shares(one, 58, 41, *[0] * (count - 2))
+    page.get_by_role("link", name="Share", exact=True).click()
+    page.go_back()
+    has_shares(page, 58, 41, 0, 0)
     assert values(page) == [1, 2, 1]

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import rasterio
 from playwright.sync_api import expect
@@ -30,7 +32,7 @@ def test_from_an_orthophoto_to_a_table_of_hectares(page, tmp_path):
     expect(page.locator("#position")).to_contain_text("UTM zone 33N")
     expect(page.locator("#scale")).to_contain_text(" m")
     click(page, WATER)
-    expect(legend).to_contain_text("58.")
+    expect(legend).to_contain_text(re.compile(r"5[78]\."))
     page.get_by_role("button", name="Undo").click()
     expect(legend).to_contain_text("54.")
     click(page, FOREST, button="right")

@@ -69,7 +69,7 @@ RULES = [
     (OWNER, "partition", "delete-partition save-classes export-partition share-partition"),
     (OWNER, "partition", "api-partition api-plan api-preparation api-tile api-save-classes"),
     (OWNER, "partition", "api-export-partition api-labels api-ignored-areas"),
-    (OWNER, "partition", "read-labels renew-mask"),
+    (OWNER, "partition", "latest-plan read-labels renew-mask"),
     (OWNER, "class_set", "new-survey delete-classes api-class-set api-new-survey"),
     (OWNER, "survey", "survey cancel-survey retry-survey delete-survey survey-csv export-survey"),
     (OWNER, "survey", "api-survey api-survey-csv api-export-survey take-new-images"),

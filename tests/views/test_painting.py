@@ -65,7 +65,7 @@ def test_the_api_takes_strokes_and_labels_and_gives_strokes_back(as_owner, parti
     plan = msgspec.json.encode(painted(*THREE_STROKES[:2], classes=NAMES))
     answer = as_owner.put(f"{url}plan/", plan, "application/json").json()
     assert [one["name"] for one in answer["classes"]] == ["Sand", "Forest"]
-    assert set(answer["next_place"]) == {"x", "y"}
+    assert set(answer["next_places"][0]) == {"x", "y"}
     assert as_owner.put(f"{url}plan/", answer["plan"], "application/json").json() == answer
 
     labels = np.zeros((HEIGHT, WIDTH))

@@ -24,12 +24,14 @@ FLOOR = 0.1
 """Added to each voter's probabilities, so that none has a veto."""
 TREE_WEIGHT, LINEAR_WEIGHT, NEARNESS_WEIGHT, PRIOR_WEIGHT = 0.3, 0.3, 0.2, 0.2
 """Of the votes, beside the self-trained discriminant's 1."""
-FIRST_SHRINKAGE, SHRINKAGE = 1.0, 0.02
+FIRST_SHRINKAGE, SHRINKAGE = 1.0, 0.06
 NOISE_WEIGHT = 3
 """Strokes are too short to show how a texture varies, so the first discriminant is told."""
 SHARPNESS, GAIN = 0.3, 0.5
 """They soften a discriminant's scores, and the sum of all votes."""
-ROUNDS = 3
+FINE_BOOST = 5
+"""Where the fine features suffice they are made surer, and so decide the borders."""
+ROUNDS = 4
 REACH, REGION_BLUR = 7.5, 2.0
 """In fine cells: of edge-aware smoothing, and of the blur that solid regions get besides."""
 PATCHY, SOLID = 0.86, 0.96
@@ -112,7 +114,8 @@ def _learn(model: Model, features: Floats, classes: Integers, marks: Marks) -> L
     taught += NEARNESS_WEIGHT * _nearness(marks, len(taught), lattice)
     local = lattice.planes(lattice.fine @ fine_map[:-1] + fine_map[-1])
     agrees = local.argmax(axis=0) == taught.argmax(axis=0)
-    solidity *= 1 - learners.sufficiency(agrees[lattice.valid])
+    sufficiency = learners.sufficiency(agrees[lattice.valid])
+    solidity *= 1 - sufficiency
     local = (1 - solidity) * _votes(softmax(local))
 
     scores, pupils = taught, np.vstack([lattice.texture[lattice.pupils], texture])
@@ -128,6 +131,7 @@ def _learn(model: Model, features: Floats, classes: Integers, marks: Marks) -> L
     )
     priors = PRIOR_WEIGHT * (1 - solidity) * np.log(shares + np.float32(0.003))
     votes = TREE_WEIGHT * taught + priors[:, None, None]
+    fine_map *= 1 + FINE_BOOST * sufficiency
     return Lesson(trees, votes, model.descriptors.on_features(*learnt), fine_map, solidity)
 
 

@@ -24,13 +24,15 @@ class Row:
     areas: list[dict[str, Any] | None]
     """A legend entry for each of the table's classes. Empty until the image is done."""
     problem: str
+    has_old_mask: bool
 
 
 @dataclass(frozen=True)
 class Table:
     classes: list[str]
     rows: list[Row]
-    hectares: list[float | None]
+    totals: list[dict[str, Any]]
+    """Each class's hectares, if any image has some, and its share of all classified pixels."""
     percent_done: int
     waiting: int
 
@@ -116,17 +118,24 @@ def table(survey: Survey) -> Table:
             "" if partition.legend else preparation.stop_reason or partition.measurement.stop_reason
         )
         areas = [_total(partition.legend, name) for name in classes] if partition.legend else []
-        rows.append(Row(partition, areas, problem))
+        rows.append(Row(partition, areas, problem, partitions.has_old_mask(partition)))
         if areas or problem:
             done += 100
         else:
             done += _PREPARING_SHARE * preparation.percent_done
             waiting += 1
-    hectares = [
-        (_total([a for row in rows for a in row.areas if a], name) or {}).get("hectares")
-        for name in classes
-    ]
-    return Table(classes, rows, hectares, int(done / max(len(rows), 1)), waiting)
+    arriving = 0
+    if survey.takes_new_images and survey.basis:
+        arriving = survey.collection.pending_count + _missing_images(survey).count()
+    percent = int(done / max(len(rows) + arriving, 1))
+    return Table(classes, rows, _totals(rows, classes), percent, waiting + arriving)
+
+
+def _totals(rows: list[Row], classes: list[str]) -> list[dict[str, Any]]:
+    entries = [area for row in rows for area in row.areas if area]
+    totals = [_total(entries, name) or {} for name in classes]
+    whole = max(sum(total["pixels"] for total in totals), 1)
+    return [total | {"share": total["pixels"] / whole} for total in totals]
 
 
 def sheet(survey: Survey) -> bytes:

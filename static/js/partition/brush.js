@@ -22,7 +22,9 @@ export class Brush {
       addEventListener(name, (event) => {
         if (name !== "blur" && event.key !== " ") return;
         this.#spaceIsDown = name === "keydown";
-        if (this.#spaceIsDown && map.element.contains(event.target)) event.preventDefault();
+        const isTyping = event.target.matches?.("input:not([type=radio], [type=range], [type=checkbox])");
+        // Over the map, the space bar must not press the button that was used last.
+        if (settings() && !isTyping && map.element.matches(":hover, :focus-within")) event.preventDefault();
       });
     }
     for (const name of ["canvas-drag", "canvas-pinch"]) {

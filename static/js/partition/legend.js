@@ -3,7 +3,7 @@
 export class Legend {
   #rows = new Map();
 
-  constructor(list, template, onStyle, onRemove) {
+  constructor(list, template, { onStyle, onRemove, onChoose }) {
     Object.assign(this, { list, template });
     const numberOf = (control) => Number(control.closest("li").dataset.number);
     list.addEventListener("change", ({ target }) => {
@@ -12,10 +12,16 @@ export class Legend {
     });
     list.addEventListener("click", ({ target }) => {
       if (target.name === "remove") onRemove(numberOf(target));
-      else if (target.matches("li, span, [name=name]") && this.isPainting) this.brush = numberOf(target);
+      else if (target.matches("li, span, [name=name], [name=brush]") && this.isPainting) onChoose(numberOf(target));
     });
     // Enter ends the typing, so that the number keys choose classes again.
-    list.addEventListener("keydown", ({ key, target }) => {
+    list.addEventListener("keydown", (event) => {
+      const { key, target } = event;
+      // In a closed menu these keys would choose at once, and so merge.
+      if (target.name === "into" && /^(Arrow.*|Page.*|Home|End|\S)$/.test(key) && target.showPicker) {
+        event.preventDefault();
+        target.showPicker();
+      }
       if (key === "Enter" && target.name === "name") target.closest("li").querySelector("[name=brush]").focus();
     });
   }
@@ -44,6 +50,8 @@ export class Legend {
       const [brush, colour, name, into, figures, remove] = row.children;
       brush.hidden = into.hidden = mode === "select";
       brush.ariaLabel = `${this.isPainting ? "Paint" : "Correct to"} ${entry.name}`;
+      if (this.isPainting && place < 9) row.dataset.key = place + 1;
+      else delete row.dataset.key;
       remove.hidden = !entry.isRemovable;
       remove.ariaLabel = `Remove ${entry.name}`;
       colour.value = entry.colour;
@@ -68,6 +76,6 @@ export class Legend {
 
 function area({ hectares, pixels }) {
   const format = (value) => value.toLocaleString("en", { maximumFractionDigits: 2 });
-  if (hectares === null) return `${format(pixels)} pixels`;
+  if (hectares === null) return `${format(pixels)} px`;
   return hectares < 0.1 ? `${format(hectares * 10000)} m²` : `${format(hectares)} ha`;
 }

@@ -11,7 +11,11 @@ const $ = (selector) => document.querySelector(selector);
 const facts = JSON.parse($("#partition").textContent);
 const session = new Session(facts, $("[name=csrfmiddlewaretoken]").value, show, refuse);
 const map = new MapView($("#viewer"), facts, click);
-const legend = new Legend($("#legend"), $("#legend-row"), restyle, (number) => paint.removeClass(number));
+const legend = new Legend($("#legend"), $("#legend-row"), {
+  onStyle: restyle,
+  onRemove: (number) => paint.removeClass(number),
+  onChoose: (number) => paint.useClass(number),
+});
 const paint = new Paint(facts, session, map, legend, refuse);
 const STYLES = { cluster: "styles", paint: "classes" };
 
@@ -49,7 +53,7 @@ function show() {
     button.disabled = !session.isSaved || !answer.legend.some((entry) => entry.pixels);
   }
   $("#uncorrect").hidden = !plan.corrections.length;
-  $("#refusal").hidden = true;
+  $("#refusal").hidden = !session.isCutOff;
   legend.show(paint.isOn ? paint.entries : answer.legend, plan.mode);
   paint.show();
   if (plan.mode === "cluster") {
@@ -75,6 +79,7 @@ function slide(input, key) {
 }
 
 $("#count").max = facts.splits.length + 1;
+$("[name=mode]").closest(".heading").hidden = facts.basis === "paint";
 $("#tree").hidden = facts.basis === "cluster";
 slide($("#tightness"), "tightness");
 slide($("#count"), "count");
@@ -102,8 +107,10 @@ document.addEventListener("keydown", (event) => {
   if (!["z", "y"].includes(key) || !(event.ctrlKey || event.metaKey) || typing) return;
   event.preventDefault(); // The browser would also undo the last typing in a class's name.
   if (key === "y" || event.shiftKey) session.redo();
+  else if (paint.brush.draft) paint.brush.dropCorner();
   else session.undo();
 });
+for (const name of ["focus", "pageshow"]) addEventListener(name, () => session.catchUp());
 watchPosition(map, $("#position"), facts.map);
 if (facts.map) watchScale(map, $("#scale"), facts.map.metresPerPixel);
 show();

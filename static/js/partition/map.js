@@ -20,7 +20,7 @@ export class MapView {
       gestureSettingsTouch: { dblClickToZoom: false, flickEnabled: false },
       gestureSettingsPen: { clickToZoom: false },
     });
-    this.viewer.addTiledImage({ tileSource: this.#source("image"), index: 0 });
+    this.viewer.addTiledImage({ tileSource: this.#source("image", facts.preparation), index: 0 });
 
     const pick = (point, against, byKey = false) => {
       const pixel = this.toPixel(point);

@@ -7,6 +7,8 @@ const $ = (selector) => document.querySelector(selector);
 const TOOL_KEYS = { b: "brush", p: "polygon", e: "eraser", m: "move" };
 
 export class Paint {
+  #visits = 0;
+
   constructor(facts, session, map, legend, refuse) {
     Object.assign(this, { facts, session, map, legend, refuse });
     this.sketch = new Sketch($("#strokes"), map);
@@ -45,6 +47,7 @@ export class Paint {
     const answered = answer.mode === "paint" ? answer.legend : [];
     const own = Object.keys(plan.classes).map(Number);
     const numbers = [...new Set([...answered.map((entry) => entry.number), ...own])].sort((a, b) => a - b);
+    const startClasses = { select: 2, cluster: plan.start?.count }[plan.start?.mode] ?? 0;
     const entries = numbers.map((number) => {
       const entry = answered.find((one) => one.number === number);
       const { name, colour, into } = plan.classes[number] ?? {};
@@ -54,7 +57,7 @@ export class Paint {
         into,
         name: name?.trim() || entry?.name || `Class ${number}`,
         colour: colour || entry?.colour || this.facts.palette[(number - 1) % this.facts.palette.length],
-        isRemovable: !this.facts.basisClasses.includes(number) && !plan.start,
+        isRemovable: !this.facts.basisClasses.includes(number) && number > startClasses,
       };
     });
     return entries.filter((entry) => !numbers.includes(entry.into) || "share" in entry);
@@ -71,14 +74,15 @@ export class Paint {
     const { plan, answer } = this.session;
     if (!this.isOn) this.brush.cancel();
     const colours = Object.fromEntries(this.entries.map(({ number, colour }) => [number, colour]));
-    for (const [number, { into }] of Object.entries(plan.classes)) colours[number] ??= colours[into];
+    for (const number of Object.keys(plan.classes)) colours[number] ??= colours[this.#mergedInto(number)];
     this.sketch.show({ strokes: this.isOn ? plan.strokes : [], colours, ...(this.isOn || { mark: null }) });
     const tool = $("[name=tool]:checked").value;
     this.map.element.dataset.tool = this.isOn ? tool : "";
     $("#sizing").hidden = !["brush", "eraser"].includes(tool);
     $("[for=size]").value = $("#size").value;
     $("#forget-start").hidden = !plan.start;
-    $("#next-place").disabled = !answer.next;
+    $("#next-place").disabled = !answer.next.length;
+    $("#doubt-key").hidden = !$("#doubt").checked;
     $("#paint-hint").textContent = {
       brush: "Choose a class below, or by its number key, and paint a few strokes of it. Then paint over mistakes.",
       polygon: "Click each corner. Click the first again to close the polygon.",
@@ -88,9 +92,10 @@ export class Paint {
   }
 
   // Its strokes become erasers, or what they had covered would come back.
-  removeClass(number) {
+  async removeClass(number) {
+    await this.session.catchUp();
     const { classes, strokes } = this.session.plan;
-    const goes = (value) => value === number || classes[value]?.into === number;
+    const goes = (value) => this.#mergedInto(value) === number;
     const isUsed = strokes.some(({ value }) => goes(value));
     if (isUsed && !confirm("Remove this class and its strokes?")) return;
     this.session.change({
@@ -112,16 +117,25 @@ export class Paint {
     const misses = (values, size) => values.every((v) => v < -reach) || values.every((v) => v > size + reach);
     if (misses(xs, width) || misses(ys, height)) return;
     this.sketch.show({ mark: null });
+    this.#visits = 0;
     const own = stroke.value ? { [stroke.value]: {} } : {};
     this.session.change({ strokes: [...strokes, stroke], classes: { ...own, ...classes } });
   }
 
-  #addClass() {
+  // The class that this one is shown as, after any chain of merges.
+  #mergedInto(number) {
+    const { classes } = this.session.plan;
+    for (const _ of Object.keys(classes)) number = classes[number]?.into || number;
+    return number;
+  }
+
+  async #addClass() {
+    await this.session.catchUp();
     const { classes } = this.session.plan;
     let number = 1;
     while (number in classes || this.entries.some((entry) => entry.number === number)) number++;
     this.session.change({ classes: { ...classes, [number]: {} } });
-    this.#useClass(number);
+    this.useClass(number);
     this.legend.rename(number);
   }
 
@@ -135,12 +149,13 @@ export class Paint {
   }
 
   #goToNextPlace() {
-    const [x, y] = this.session.answer.next;
+    const places = this.session.answer.next;
+    const [x, y] = places[this.#visits++ % places.length];
     this.map.goTo(x, y);
     this.sketch.show({ mark: [x, y] });
   }
 
-  #useClass(number) {
+  useClass(number) {
     this.legend.brush = number;
     if (["eraser", "move"].includes(this.#settings.tool)) this.#useTool("brush");
   }
@@ -155,9 +170,9 @@ export class Paint {
     const isTyping = event.target.matches("select, input:not([type=radio], [type=range], [type=checkbox])");
     if (!this.isOn || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     const key = event.key.toLowerCase();
-    if (/^[1-9]$/.test(key) && this.entries[key - 1]) this.#useClass(this.entries[key - 1].number);
+    if (/^[1-9]$/.test(key) && this.entries[key - 1]) this.useClass(this.entries[key - 1].number);
     if (key in TOOL_KEYS) this.#useTool(TOOL_KEYS[key]);
-    if (key === "n" && this.session.answer.next) this.#goToNextPlace();
+    if (key === "n" && this.session.answer.next.length) this.#goToNextPlace();
     if (key === "escape") this.brush.cancel();
     if (key === "backspace") this.brush.dropCorner();
     if (key === "[" || key === "]") {
@@ -173,7 +188,8 @@ export class Paint {
     if (button.ariaBusy) return;
     button.ariaBusy = "true";
     try {
-      const added = await this.session.post(form.action, new FormData(form));
+      await this.session.catchUp();
+      const added = await this.session.request(form.action, new FormData(form));
       if (!added) throw new Error("The file could not be sent. Check the connection and try again.");
       const { strokes, classes } = this.session.plan;
       this.session.change({ strokes: [...strokes, ...added.strokes], classes: added.classes });

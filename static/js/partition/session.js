@@ -10,9 +10,10 @@ export class Session {
   #future = [];
   #saved; // The plan that the server has, and its version.
   #sending = false;
+  isCutOff = false;
 
   constructor(facts, token, onChange, onProblem) {
-    Object.assign(this, { url: `${facts.url}plan/`, token, onChange, onProblem });
+    Object.assign(this, { url: facts.url, token, onChange, onProblem });
     this.answer = facts;
     this.plan = facts.plan;
     this.#saved = { plan: facts.plan, version: facts.version };
@@ -20,7 +21,7 @@ export class Session {
   }
 
   get isSaved() {
-    return this.plan === this.#saved.plan;
+    return this.plan === this.#saved.plan && !this.#sending;
   }
 
   get canUndo() {
@@ -49,11 +50,22 @@ export class Session {
     this.#become(this.#future.pop());
   }
 
+  // Take up what another tab has saved, before building on an older plan.
+  async catchUp() {
+    if (!this.isSaved) return;
+    const known = this.#saved;
+    const latest = await this.request(`${this.url}latest/?version=${known.version}`).catch(() => null);
+    if (!latest?.plan || !this.isSaved || this.#saved !== known) return;
+    this.#rebase(known.plan, latest);
+    [this.plan, this.answer] = [latest.plan, latest];
+    this.onChange();
+  }
+
   // The answer to a request, or null if none came. A refusal is thrown.
-  async post(url, body) {
+  async request(url, body) {
     const headers = { Accept: "application/json", "X-CSRFToken": this.token };
     if (typeof body === "string") headers["Content-Type"] = "application/json";
-    const response = await fetch(url, { method: "POST", headers, body }).catch(() => null);
+    const response = await fetch(url, { method: body ? "POST" : "GET", headers, body }).catch(() => null);
     const answer = await response?.json().catch(() => null);
     if (answer?.error) throw new Error(answer.error);
     if (response?.status === 404) throw new Error("This partition has been deleted.");
@@ -73,37 +85,45 @@ export class Session {
   async #send() {
     if (this.#sending) return;
     this.#sending = true;
+    let refusal;
     try {
-      while (!this.isSaved) await this.#save(this.plan);
+      while (this.plan !== this.#saved.plan) await this.#save(this.plan);
     } catch (error) {
       this.plan = this.#saved.plan;
       if (this.#past.includes(this.plan)) this.#past.length = this.#past.lastIndexOf(this.plan);
-      this.onChange();
-      this.onProblem(error.message);
+      refusal = error.message;
     }
     this.#sending = false;
+    this.onChange();
+    if (refusal) this.onProblem(refusal);
   }
 
   async #save(plan) {
-    const answer = await this.post(`${this.url}?version=${this.#saved.version}`, JSON.stringify(plan));
-    if (!answer) {
-      this.onProblem(UNREACHABLE);
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-    } else if (answer.conflict) {
-      this.#rebase(answer.conflict);
-    } else {
-      this.answer = answer;
-      this.#saved = { plan, version: answer.version };
-      this.onChange();
+    const send = () => this.request(`${this.url}plan/?version=${this.#saved.version}`, JSON.stringify(plan));
+    let answer;
+    try {
+      // It may have been saved all the same, so this very plan is sent until its fate is known.
+      while (!(answer = await send())) {
+        this.isCutOff = true;
+        this.onProblem(UNREACHABLE);
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    } finally {
+      this.isCutOff = false;
     }
+    if (answer.conflict) return this.#rebase(plan, answer.conflict);
+    this.answer = answer;
+    this.#saved = { plan, version: answer.version };
+    this.onChange();
   }
 
   // Another tab has saved, or an answer was lost. Nothing of either plan may be lost with it.
-  #rebase(theirs) {
-    const rebased = (plan) => ({ ...merge(this.#saved.plan, plan, theirs.plan) });
+  #rebase(sent, theirs) {
+    const both = merge(this.#saved.plan, sent, theirs.plan);
+    const rebased = (plan) => ({ ...merge(sent, plan, both) });
     this.#past = this.#past.map(rebased);
     this.#future = this.#future.map(rebased);
     this.plan = rebased(this.plan);
-    this.#saved = theirs;
+    this.#saved = { plan: theirs.plan, version: theirs.version };
   }
 }
