@@ -22,7 +22,15 @@ from retrieval.partition import exports as formats
 from retrieval.partition import suggestions
 from retrieval.partition.methods import DEFAULT_METHOD, METHODS
 from retrieval.partition.methods.tiles import MAX_TILE, MIN_TILE
-from retrieval.services.partitioning import class_sets, exports, partitions, preparations, surveys
+from retrieval.services.partitioning import (
+    class_sets,
+    exports,
+    ignored_areas,
+    label_files,
+    partitions,
+    preparations,
+    surveys,
+)
 from retrieval.views import maps
 from retrieval.views.base import download
 
@@ -181,7 +189,7 @@ class Labels(PartitionView):
     def post(self, request: Request, pk: str) -> Response:
         """Add the strokes in a file, and paint the map."""
         partition = self.partition(pk)
-        plan = partitions.with_labels(partition, **self.body(LabelsSerializer))
+        plan = label_files.plan_with(partition, **self.body(LabelsSerializer))
         partitions.change(partition, msgspec.json.encode(plan), partition.version)
         return self.show(PartitionSerializer, partition)
 
@@ -190,7 +198,7 @@ class IgnoredAreas(PartitionView):
     @extend_schema(request=None, responses=PartitionSummarySerializer)
     def post(self, request: Request, pk: str) -> Response:
         """Prepare it again, with the areas to ignore that the image has now."""
-        partitions.renew_mask(self.partition(pk))
+        ignored_areas.renew(self.partition(pk))
         return self.show(PartitionSummarySerializer, self.partition(pk))
 
 

@@ -14,7 +14,7 @@ from retrieval.partition import clustering, suggestions
 from retrieval.partition.plans import PALETTE
 from retrieval.partition.result import Result
 from retrieval.partition.scene import Scene
-from retrieval.services.partitioning import partitions, preparations
+from retrieval.services.partitioning import ignored_areas, label_files, partitions, preparations
 from retrieval.views import maps
 from retrieval.views.base import Request
 from retrieval.views.forms import ExportForm, PartitionForm
@@ -52,7 +52,7 @@ def detail(request: Request, pk: str) -> HttpResponse:
     context |= {
         "data": _facts(result.scene, partition) | _answer(partition, result),
         "scene": result.scene,
-        "has_old_mask": partitions.has_old_mask(partition),
+        "has_old_mask": ignored_areas.have_changed(partition),
         "export_form": ExportForm(),
         "class_sets": access.class_sets(request.user).filter(collection=partition.image.collection),
     }
@@ -90,7 +90,7 @@ def read_labels(request: Request, pk: str) -> HttpResponse:
     if not (upload := request.FILES.get("file")):
         raise InvalidRequestError("Choose a file.")
     before = len(partition.plan.get("strokes", []))
-    plan = partitions.with_labels(partition, upload.open(), request.POST.get("field", "").strip())
+    plan = label_files.plan_with(partition, upload.open(), request.POST.get("field", "").strip())
     return JsonResponse(
         partitions.to_json({"strokes": plan.strokes[before:], "classes": plan.classes})
     )
@@ -99,7 +99,7 @@ def read_labels(request: Request, pk: str) -> HttpResponse:
 @require_POST
 def renew_mask(request: Request, pk: str) -> HttpResponse:
     partition = own_partition(request, pk)
-    partitions.renew_mask(partition)
+    ignored_areas.renew(partition)
     return redirect(partition)
 
 

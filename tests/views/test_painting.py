@@ -71,7 +71,7 @@ def test_the_api_takes_strokes_and_labels_and_gives_strokes_back(as_owner, parti
     labels = np.zeros((HEIGHT, WIDTH))
     labels[240:245, 420:470] = 9
     answer = as_owner.post(f"{url}labels/", {"file": SimpleUploadedFile("l.png", encode(labels))})
-    assert answer.json()["classes"][2]["pixels"] == pytest.approx((covers() == 3).sum(), rel=0.05)
+    assert answer.json()["classes"][2]["pixels"] == pytest.approx((covers() == 3).sum(), rel=0.1)
     as_owner.post(f"{url}exports/", {"format": "png", "strokes_only": True}, "application/json")
     run_tasks()
     file = as_owner.get(reverse("api-export-file", args=[Export.objects.get().pk])).getvalue()

@@ -14,8 +14,11 @@ SHRINKAGE, SHARPNESS = 0.3, 0.2
 COLOUR_SHARE, TEXTURE_SHARE = 0.3, 0.6
 """The discriminant's share of a margin where colour leads, and where texture does."""
 FINE_SHRINKAGE, BORDER_WEIGHT, BORDER_CELLS = 0.3, 3, 33
+"""For the fine discriminant, whose say grows towards the middle of a band this wide."""
 INTERIOR, MIN_INNER_SHARE = 5, 0.3
+"""A class is sampled this many cells inside its borders, if that leaves this share of it."""
 REACH, TEXTURE_BLUR = 6, 3
+"""In fine cells: of edge-aware smoothing, and of a plain blur where texture leads."""
 
 
 def margins(model: Model, first: Floats, texture_lead: float) -> Floats:

@@ -1,32 +1,25 @@
 """Partitioning one image."""
 
-import shutil
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import Any
 from uuid import UUID
 from weakref import WeakValueDictionary
 
 import msgspec
-import numpy as np
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from retrieval.errors import ConflictError, InvalidRequestError, NotFoundError
-from retrieval.imaging import masks
 from retrieval.imaging.raster import Rendering
-from retrieval.models import ClassSet, Image, Measurement, Partition
-from retrieval.partition import cache, labels, preparing, training_sets
+from retrieval.models import ClassSet, Image, Partition
+from retrieval.partition import cache, preparing, training_sets
 from retrieval.partition.methods import DEFAULT_METHOD, get_method
-from retrieval.partition.plans import MAX_POINTS, MAX_STROKES, Plan, Style, TrainingSet
+from retrieval.partition.plans import MAX_POINTS, MAX_STROKES, Plan, TrainingSet
 from retrieval.partition.result import Result
-from retrieval.services.background import tasks
 from retrieval.services.partitioning import preparations
 from retrieval.services.partitioning.preparations import Recipe
 
@@ -104,7 +97,7 @@ def change(partition: Partition, text: bytes, version: int | None = None) -> Res
         plan = msgspec.json.decode(text, type=Plan)
     except msgspec.DecodeError as error:
         raise InvalidRequestError(f"That change cannot be made: {error}.") from error
-    _check_size(plan)
+    check_size(plan)
     result = result_of(partition, to_json(plan))
     expected = {} if version is None else {"version": version}
     with transaction.atomic():
@@ -122,55 +115,7 @@ def change(partition: Partition, text: bytes, version: int | None = None) -> Res
     return result
 
 
-def with_labels(partition: Partition, file: IO[bytes], field: str = "") -> Plan:
-    """The partition's plan with the strokes of a file added. Nothing is saved."""
-    plan = msgspec.structs.replace(
-        msgspec.convert(partition.plan, Plan, str_keys=True), mode="paint"
-    )
-    blank = [n for n, style in plan.classes.items() if style == Style() and not plan.strokes]
-    classes = {n: style for n, style in plan.classes.items() if n not in blank}
-    plan = msgspec.structs.replace(plan, classes=classes)
-    painted = result_of(partition, to_json(plan))
-    frame = labels.Frame(painted.scene.width, painted.scene.height, painted.scene.ground)
-    with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
-        with (path := Path(scratch, "labels")).open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-        plan = labels.with_labels(plan, path, frame, painted.styles, field)
-    _check_size(plan)
-    return plan
-
-
-def has_old_mask(partition: Partition) -> bool:
-    """Whether the image's areas to ignore have changed since it was prepared."""
-    used = partition.preparation.recipe.get("ignore", [])
-    return list(map(list, used)) != partition.image.mask
-
-
-def renew_mask(partition: Partition) -> None:
-    """Prepare it again with the image's areas to ignore. Clicks inside them are dropped."""
-    image, plan = partition.image, plan_of(partition)
-
-    def counts(click: dict[str, int]) -> bool:
-        corners = np.add((click["x"], click["y"]) * 2, (0, 0, 1, 1))
-        part = corners / (image.original.box[2:] * 2)
-        return bool(masks.counted(image.mask, (1, 1), part.tolist()).all())
-
-    for part in filter(None, (plan, plan["start"])):
-        part |= {name: list(filter(counts, part[name])) for name in ("clicks", "corrections")}
-    if (start := plan["start"]) and start["mode"] == "select" and not basis_of(partition):
-        plan["start"] = start if any(click["value"] for click in start["clicks"]) else None
-    recipe = msgspec.convert(partition.preparation.recipe, Recipe)
-    with transaction.atomic():
-        Partition.objects.filter(pk=partition.pk).update(
-            preparation=preparations.request(image, recipe),
-            plan=plan,
-            legend=None,
-            version=F("version") + 1,
-        )
-        tasks.enqueue(Measurement.objects.filter(partition=partition))
-
-
-def _check_size(plan: Plan) -> None:
+def check_size(plan: Plan) -> None:
     points = sum(len(ring) for stroke in plan.strokes for ring in (stroke.points, *stroke.holes))
     if len(plan.strokes) > MAX_STROKES or points > MAX_POINTS:
         raise InvalidRequestError(

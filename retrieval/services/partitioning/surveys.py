@@ -12,7 +12,7 @@ from retrieval.models import ClassSet, Image, Measurement, Partition, Preparatio
 from retrieval.partition.plans import TrainingSet
 from retrieval.services.background import queue, tasks
 from retrieval.services.files import downloads
-from retrieval.services.partitioning import partitions, preparations
+from retrieval.services.partitioning import ignored_areas, partitions, preparations
 
 MAX_IMAGES = 2000
 _PREPARING_SHARE = 0.95
@@ -118,7 +118,7 @@ def table(survey: Survey) -> Table:
             "" if partition.legend else preparation.stop_reason or partition.measurement.stop_reason
         )
         areas = [_total(partition.legend, name) for name in classes] if partition.legend else []
-        rows.append(Row(partition, areas, problem, partitions.has_old_mask(partition)))
+        rows.append(Row(partition, areas, problem, ignored_areas.have_changed(partition)))
         if areas or problem:
             done += 100
         else:
