@@ -42,7 +42,7 @@ def paint(scene: Scene, plan: Plan, start: Result | None, basis: TrainingSet | N
     cells = _chosen_cells(painted)
     own = scene.features_at(*cells), painted[cells]
     seeds = _seeds(start, final, own, cells) if start else (own[0][:0], own[1][:0])
-    foreign = _foreign(basis, own[0].shape[1])
+    foreign = _foreign(scene, basis, own)
     features = np.concatenate([own[0], seeds[0], foreign[0]])
     values = np.concatenate([own[1], seeds[1], foreign[1]])
     if start and not len(own[1]):
@@ -52,7 +52,7 @@ def paint(scene: Scene, plan: Plan, start: Result | None, basis: TrainingSet | N
     else:
         found = Classification(*np.zeros((2, *scene.grid), np.uint8))
     styles = {n: Style(s.name, s.colour) for n, s in styles.items() if final[n] == n}
-    kept = [_samples(rows, final[numbers]) for rows, numbers in (own, seeds)]
+    kept = [_samples(scene, rows, final[numbers]) for rows, numbers in (own, seeds)]
     painting = Painting(tuple(strokes.strokes), *kept)
     saved = TrainingSet("paint", [], [], styles, paintings={OWN: painting}) if len(values) else None
     return Result(scene, found.labels, styles, saved, doubt=found.doubt, strokes=strokes)
@@ -119,21 +119,25 @@ def _nearest(points: Floats, others: Floats) -> Floats:
     return np.square(points[:, None] - others).sum(axis=2).min(axis=1)
 
 
-def _foreign(basis: TrainingSet | None, width: int) -> Examples:
-    paintings = basis.paintings.values() if basis else []
-    samples = [part for one in paintings for part in (one.from_strokes, one.from_start)]
-    features = np.frombuffer(b"".join(part.features for part in samples), _HALF)
-    values = np.array([value for part in samples for value in part.values], np.uint8)
-    if len(features) != width * len(values):
-        raise InvalidRequestError("The set was painted on images with other bands.")
-    order = np.random.default_rng(0).permutation(len(values))
-    chosen = order[_first_of_each(values[order], MAX_FOREIGN)]
-    return features.reshape(-1, width)[chosen].astype(np.float32), values[chosen]
+def _foreign(scene: Scene, basis: TrainingSet | None, own: Examples) -> Examples:
+    features, values, width = [own[0][:0]], [own[1][:0]], own[0].shape[1]
+    for painting in basis.paintings.values() if basis else ():
+        for part in (painting.from_strokes, painting.from_start):
+            rows = np.frombuffer(part.features, _HALF).astype(np.float32)
+            if len(rows) != width * len(part.values):
+                raise InvalidRequestError("The set was painted on images with other bands.")
+            features.append(scene.matched(rows.reshape(-1, width), part.exposure))
+            values.append(np.array(part.values, np.uint8))
+    all_values = np.concatenate(values)
+    order = np.random.default_rng(0).permutation(len(all_values))
+    chosen = order[_first_of_each(all_values[order], MAX_FOREIGN)]
+    return np.concatenate(features)[chosen], all_values[chosen]
 
 
-def _samples(features: Floats, values: Bytes) -> Samples:
+def _samples(scene: Scene, features: Floats, values: Bytes) -> Samples:
     chosen = _first_of_each(values, MAX_SAVED)
-    return Samples(features[chosen].astype(_HALF).tobytes(), values[chosen].tolist())
+    rows = features[chosen].astype(_HALF).tobytes()
+    return Samples(rows, values[chosen].tolist(), scene.exposure)
 
 
 def _first_of_each(values: Bytes, count: int) -> Integers:

@@ -85,11 +85,19 @@ class Space(Struct, frozen=True):
     axes: list[list[float]]
 
 
+class Exposure(Struct, frozen=True):
+    """The middle and the width of a grey image's range of lightness."""
+
+    middle: float
+    contrast: float
+
+
 class Samples(Struct, frozen=True):
     """Cells of known classes. Their features are rows of little-endian 16-bit floats."""
 
     features: bytes = b""
     values: list[int] = []
+    exposure: Exposure | None = None
 
 
 class Painting(Struct, frozen=True):

@@ -16,7 +16,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
 from retrieval.imaging.ground import Ground
 from retrieval.imaging.raster import Georeference, Raster, check_inside
-from retrieval.partition.plans import Space
+from retrieval.partition.plans import Exposure, Space
 from retrieval.partition.working_copy import Level
 from retrieval.texture.arrays import Bytes, Floats, Integers, Mask
 
@@ -111,6 +111,15 @@ class Scene(ABC):
     def features_at(self, rows: Integers, columns: Integers) -> Floats:
         """(N, D): what `classify` learns from. They mean the same in every raster."""
         raise NotImplementedError
+
+    @property
+    def exposure(self) -> Exposure | None:
+        """Of an image whose brightness is arbitrary."""
+        return None
+
+    def matched(self, features: Floats, exposure: Exposure | None) -> Floats:
+        """Another image's `features_at`, as they would be at this one's exposure."""
+        return features
 
     def classify(self, features: Floats, values: Bytes, painted: Bytes | None) -> Classification:
         """Every cell's class, from examples and from the cells under strokes."""

@@ -73,7 +73,7 @@ def merged(first: TrainingSet, second: TrainingSet, shared: Collection[int] = ()
 
 def _renumbered(painting: Painting, numbers: Sequence[int], earlier: Painting | None) -> Painting:
     from_strokes, from_start = (
-        Samples(part.features, [numbers[value] for value in part.values])
+        structs.replace(part, values=[numbers[value] for value in part.values])
         for part in (painting.from_strokes, painting.from_start)
     )
     if earlier and not from_start.values:

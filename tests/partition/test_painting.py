@@ -148,6 +148,17 @@ def test_a_set_from_two_images_classifies_a_third(scene, prepared):
     assert (pixel_labels(solve(all_forest, painted(), both)) == 2).mean() > 0.99
 
 
+@pytest.mark.parametrize(("brighter", "border"), [(60, 150), (-40, 250), (0, 250)])
+def test_a_set_follows_a_micrographs_brightness_and_not_its_shares(prepared, brighter, border):
+    def micrograph(level, border):
+        noise = np.random.default_rng(border).normal(0, 4, (200, 300))
+        return prepared(encode(level + 30 * (np.arange(300) >= border) + noise))
+
+    saved = solve(micrograph(100, 60), painted(stroke(1, (5, 50)), stroke(2, (200, 50)))).saved
+    labels = pixel_labels(solve(micrograph(100 + brighter, border), painted(), saved))
+    assert (labels != 1 + (np.arange(300) >= border)).mean() < 0.03
+
+
 def test_a_band_that_is_not_shown_tells_classes_apart(prepared):
     samples = np.random.default_rng(0).normal(2000, 60, (200, 300, 5))
     samples[:, 150:, 4] += 1500

@@ -12,9 +12,17 @@ import numpy as np
 from retrieval.imaging.raster import Raster
 from retrieval.partition import cells, selection
 from retrieval.partition.methods.colour import ColourScene
-from retrieval.partition.plans import Space
+from retrieval.partition.plans import Exposure, Space
 from retrieval.partition.scene import Classification, Example, Progress, Scene, Selection, part_of
-from retrieval.partition.texture import axes, classifier, features, reading, refitting, smoothing
+from retrieval.partition.texture import (
+    axes,
+    classifier,
+    exposures,
+    features,
+    reading,
+    refitting,
+    smoothing,
+)
 from retrieval.partition.texture.features import Descriptors
 from retrieval.partition.texture.model import Model
 from retrieval.texture.arrays import Bytes, Floats, Integers
@@ -120,6 +128,16 @@ class TextureScene(ColourScene):
 
     def features_at(self, rows: Integers, columns: Integers) -> Floats:
         return self._model.features_at(rows, columns)
+
+    @cached_property
+    def exposure(self) -> Exposure | None:
+        is_grey = self.space.texture_lead + self.space.speck_lead > 0.5
+        return exposures.measure(self._model) if is_grey and not self.georeference else None
+
+    def matched(self, features: Floats, exposure: Exposure | None) -> Floats:
+        if exposure and self.exposure:
+            return exposures.matched(self._model, features, exposure, self.exposure)
+        return features
 
     def classify(self, features: Floats, values: Bytes, painted: Bytes | None) -> Classification:
         return classifier.classify(self._model, features, values, painted)

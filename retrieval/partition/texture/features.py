@@ -17,6 +17,9 @@ POOLING = (0, 1, 3)
 PATTERN_OCTAVES = 3
 FINE, LIGHTNESS, BAND_PASS = 7, 0, 4
 """How many planes `fine_planes` gives, and where two of them are."""
+POOLED_LIGHTNESS = [96 * index for index in range(len(POOLING))]
+HISTOGRAM = np.arange(3, 9)
+"""`texture_planes` has 96 planes at each width: first the lightness, and here its histogram."""
 MIN_DEVIATION = 0.01
 """Keeps the rounding noise of a flat feature from being magnified."""
 
@@ -107,7 +110,7 @@ def texture_planes(colours: Floats, octaves: Floats) -> Iterator[Floats]:
         colour = pooled(colours, width)
         yield colour[0] / 20
         yield from np.arcsinh(colour[1:3] / 4)
-        yield from np.sqrt(colour[3:9])
+        yield from np.sqrt(colour[HISTOGRAM])
         yield from np.log(colour[9:] + 0.2)
         for octave in range(responses.OCTAVES):
             means = pooled(octaves[:, :, octave], width)
