@@ -35,7 +35,8 @@ class Strokes:
         left, top, right, bottom = self._bounds.T
         inside = (right >= x) & (left <= x + width) & (bottom >= y) & (top <= y + height)
         values = np.zeros((box.height, box.width), np.uint8)
-        if shapes := [(self._outlines[n], self.strokes[n].value) for n in np.flatnonzero(inside)]:
+        chosen = np.flatnonzero(inside).tolist()
+        if shapes := [(self._outlines[n], self.strokes[n].value) for n in chosen]:
             place = Affine(scale, 0, x, 0, scale, y)
             rasterio.features.rasterize(
                 shapes, out=values, transform=place, all_touched=all_touched

@@ -8,7 +8,7 @@ are those with the most variance over the raster for their noise: maximum autoco
 import numpy as np
 
 from retrieval.partition.plans import Space
-from retrieval.partition.texture.features import Descriptors
+from retrieval.partition.texture.features import FILTERS, Descriptors
 from retrieval.texture.arrays import Floats, Mask
 
 AXES, PAIRS = 8, 6000
@@ -30,15 +30,14 @@ GREY_GAIN = 2
 def learn(descriptors: Descriptors, valid: Mask, tint_deviation: float) -> Space:
     """In a grey raster, texture leads if it comes in clear regions, and else the fine features."""
     here, there = _pairs(descriptors, valid)
-    total, gaps = here.T @ here / len(here), here - there
-    kept = np.ones(len(gaps), np.bool_)
-    for _ in range(2):
-        ratios, axes = _best_axes(total, gaps[kept].T @ gaps[kept] / (2 * kept.sum()))
-        lengths = np.square(gaps @ axes).sum(axis=1)
-        kept = lengths <= np.quantile(lengths, KEPT_PAIRS)
-    weights = np.maximum(1 - NOISE_RATIO / np.maximum(ratios, NOISE_RATIO), 0.05)
+    # A vision model's features vary smoothly over any image, so only the filters can show regions.
+    ratios, axes = _factors(here[:, :FILTERS], there[:, :FILTERS])
     greyness = np.interp(tint_deviation, (GREY, COLOURFUL), (1, 0))
     lead = greyness * np.interp(ratios[0], (WEAK_REGIONS, CLEAR_REGIONS), (0, 1))
+    if here.shape[1] > FILTERS and greyness - lead < 0.5:
+        ratios, axes = _factors(here, there)
+    axes = np.pad(axes, [(0, here.shape[1] - len(axes)), (0, 0)])
+    weights = np.maximum(1 - NOISE_RATIO / np.maximum(ratios, NOISE_RATIO), 0.05)
     weights *= (1 + GREY_GAIN * lead) / np.sqrt(max(ratios @ weights**2, MIN_VARIANCE))
     affine = descriptors.on_features(axes * weights, np.zeros(AXES))
     return Space(float(lead), float(greyness - lead), affine.tolist())
@@ -50,6 +49,16 @@ def noise(descriptors: Descriptors, valid: Mask) -> Floats:
     lengths = np.square(gaps).sum(axis=1)
     gaps = gaps[lengths <= np.quantile(lengths, KEPT_PAIRS)]
     return gaps.T @ gaps / (2 * len(gaps))
+
+
+def _factors(here: Floats, there: Floats) -> tuple[Floats, Floats]:
+    total, gaps = here.T @ here / len(here), here - there
+    kept = np.ones(len(gaps), np.bool_)
+    for _ in range(2):
+        ratios, axes = _best_axes(total, gaps[kept].T @ gaps[kept] / (2 * kept.sum()))
+        lengths = np.square(gaps @ axes).sum(axis=1)
+        kept = lengths <= np.quantile(lengths, KEPT_PAIRS)
+    return ratios, axes
 
 
 def _pairs(descriptors: Descriptors, valid: Mask) -> tuple[Floats, Floats]:

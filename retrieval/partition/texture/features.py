@@ -17,7 +17,8 @@ POOLING = (0, 1, 3)
 PATTERN_OCTAVES = 3
 FINE, LIGHTNESS, BAND_PASS = 7, 0, 4
 """How many planes `fine_planes` gives, and where two of them are."""
-POOLED_LIGHTNESS = [96 * index for index in range(len(POOLING))]
+FILTERS = 96 * len(POOLING)
+POOLED_LIGHTNESS = range(0, FILTERS, 96)
 HISTOGRAM = np.arange(3, 9)
 """`texture_planes` has 96 planes at each width: first the lightness, and here its histogram."""
 MIN_DEVIATION = 0.01
