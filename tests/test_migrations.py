@@ -33,7 +33,7 @@ def test_the_work_of_0_1_becomes_tasks(owner):
     member = {
         "owner_id": owner.pk,
         "image": make("Image", **within, original=original),
-        "preparation": make("Preparation", original=original, recipe={}),
+        "preparation": make("Preparation", original=original, recipe={"method": "texture"}),
         "survey": make("Survey", **within, owner_id=owner.pk),
     }
     measured, unmeasured = make("Partition", **member, legend=[{}]), make("Partition", **member)

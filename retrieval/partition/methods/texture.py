@@ -1,6 +1,5 @@
 """Colour and texture at five scales, on cells as fine as two pixels."""
 
-import importlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -19,6 +18,7 @@ from retrieval.partition.texture import (
     classifier,
     exposures,
     features,
+    learners,
     reading,
     refitting,
     smoothing,
@@ -143,7 +143,7 @@ class TextureScene(ColourScene):
         return classifier.classify(self._model, features, values, painted)
 
     def warm_up(self) -> None:
-        importlib.import_module("sklearn.ensemble")
+        learners.scikit_learn()
         classifier.decide(np.ones((1, 1, 1), np.float32), np.ones(1, np.uint8))
 
     @cached_property

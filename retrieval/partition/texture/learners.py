@@ -1,5 +1,8 @@
 """The three kinds of classifier that the texture model combines."""
 
+import threading
+from typing import Any
+
 import numpy as np
 
 from retrieval.texture.arrays import Floats, Integers, Mask
@@ -10,23 +13,29 @@ FINE_EVIDENCE = 5
 """The logistic regression's C times its number of examples."""
 FINE_AGREEMENT = 0.88, 0.94
 """The range of `sufficiency`."""
+_loading = threading.Lock()
+
+
+def scikit_learn() -> Any:
+    """Loaded on first use, since that takes a second, and by one thread, since two would fail."""
+    with _loading:
+        import sklearn.ensemble
+        import sklearn.linear_model
+    return sklearn
 
 
 def extra_trees(features: Floats, classes: Integers, cells: Floats) -> Floats:
-    from sklearn.ensemble import ExtraTreesClassifier  # It takes a second to load.
-
-    forest = ExtraTreesClassifier(TREES, random_state=0).fit(features, classes)
+    forest = (
+        scikit_learn().ensemble.ExtraTreesClassifier(TREES, random_state=0).fit(features, classes)
+    )
     return forest.predict_proba(cells).astype(np.float32)
 
 
 def logistic_regression(features: Floats, classes: Integers, cells: Floats) -> Floats:
     """An (F + 1, K) affine map of plain features."""
-    from sklearn.linear_model import LogisticRegression
-
     mean, deviation = cells.mean(axis=0), cells.std(axis=0) + 0.05
-    fitted = LogisticRegression(C=FINE_EVIDENCE / len(classes)).fit(
-        (features - mean) / deviation, classes
-    )
+    regression = scikit_learn().linear_model.LogisticRegression(C=FINE_EVIDENCE / len(classes))
+    fitted = regression.fit((features - mean) / deviation, classes)
     weights = fitted.coef_.T / deviation[:, None]
     affine = np.vstack([weights, fitted.intercept_ - mean @ weights]).astype(np.float32)
     return np.hstack([-affine, affine]) / 2 if affine.shape[1] == 1 else affine
