@@ -30,8 +30,8 @@ def read(path, frame=PLAIN, field="", known=None):
 
 
 @pytest.fixture
-def frame(prepared):
-    return Frame(WIDTH, HEIGHT, prepared(geotiff(landscape())).ground)
+def frame(scene):
+    return Frame(WIDTH, HEIGHT, scene.ground)
 
 
 @pytest.fixture
@@ -43,8 +43,8 @@ def labels():
 
 @pytest.mark.parametrize("placed", [True, False])
 @pytest.mark.parametrize("ending", exports.FORMATS)
-def test_exported_strokes_come_back_to_the_pixel(prepared, tmp_path, ending, placed):
-    scene = prepared(geotiff(landscape()) if placed else encode(landscape()))
+def test_exported_strokes_come_back_to_the_pixel(prepared, scene, tmp_path, ending, placed):
+    scene = scene if placed else prepared(encode(landscape()))
     plan = painted(*THREE_STROKES, stroke(0, SAND, 0, 12), classes={2: Style("Forêt", "#137a4d")})
     path = tmp_path / f"strokes.{ending}"
     exports.export(painting.strokes_alone(solve(scene, plan)), path, min_patch=1)
@@ -67,9 +67,9 @@ def test_each_colour_of_a_drawing_is_a_class(tmp_path, labels):
     assert {style.colour for style in read(path).classes.values()} == {"#ff0000", "#00ff00"}
 
 
-def test_a_result_keeps_the_labels_numbers_even_255(prepared, tmp_path, labels):
+def test_a_result_keeps_the_labels_numbers_even_255(scene, tmp_path, labels):
     Image.fromarray(labels).save(path := tmp_path / "labels.png")
-    exports.export(solve(prepared(geotiff(landscape())), read(path)), out := tmp_path / "out.png")
+    exports.export(solve(scene, read(path)), out := tmp_path / "out.png")
     found = np.array(Image.open(out))
     assert np.unique(found).tolist() == [7, 255]
     assert (found == labels)[labels > 0].all()

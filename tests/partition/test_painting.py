@@ -30,11 +30,6 @@ from tests.rasters import (
 from tests.samples import encode
 
 
-@pytest.fixture
-def scene(prepared):
-    return prepared(geotiff(landscape()))
-
-
 def grain(seed, across, down, shape=(256, 384)):
     """Blurred noise. Every grain has the same histogram, so only texture tells them apart."""
     noise = np.random.default_rng(seed).normal(size=shape)

@@ -32,11 +32,6 @@ from tests.rasters import (
 from tests.samples import encode, grating, installed, noise, picture
 
 
-@pytest.fixture
-def scene(prepared):
-    return prepared(geotiff(landscape()))
-
-
 def at(labels, *places):
     return [labels[y, x] for x, y in places]
 
