@@ -70,7 +70,8 @@ def test_killing_the_worker_and_then_the_server_loses_nothing(site):
             wait_for(lambda: is_working(site))
             kill(descendants(site.server.pid)[spared:])
         threading.Timer(0.25, kill, [[site.server.pid]]).start()
-        with pytest.raises(requests.ConnectionError):  # noqa: PT012
+        cut_off = requests.ConnectionError, requests.exceptions.ChunkedEncodingError
+        with pytest.raises(cut_off):  # noqa: PT012
             while True:
                 uploader.upload(10)
     with site.serving():
