@@ -44,7 +44,7 @@ def overlay_tile(result: Result, level: int, column: int, row: int, *, heat: boo
             np.where(cell_indices < 0, NO_DATA, shades.astype(np.uint8)),
             _heat_palette(),
         )
-    if max(result.styles) < _OUTLINE:
+    if max(result.styles, default=0) < _OUTLINE:
         palette[_OUTLINE], palette[_GRID] = (255, 255, 255, 255), (0, 0, 0, 200)
         if scene.has_tiles and scene.cell >= _MIN_GRID_SPACING * 2**level:
             indices[_grid_lines(scene.cell, box, level) & (cell_indices >= 0)] = _GRID

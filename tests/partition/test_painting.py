@@ -84,6 +84,8 @@ def test_no_strokes_give_no_map_and_one_class_fills_it(scene):
     blank = solve(scene, painted(classes={4: Style("Rock")}))
     assert [(entry.name, entry.pixels) for entry in blank.legend] == [("Rock", 0)]
     assert not next_places(blank)
+    without_classes = drawing.overlay_tile(solve(scene, painted()), 0, 0, 0)
+    assert Image.open(BytesIO(without_classes)).convert("RGBA").getbbox() is None
     assert (pixel_labels(solve(scene, painted(stroke(7, SAND)))) == 7).all()
 
 
