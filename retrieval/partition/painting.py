@@ -66,7 +66,7 @@ def strokes_alone(result: Result) -> Result:
 def _styles(plan: Plan, start: Result | None, basis: TrainingSet | None) -> dict[int, Style]:
     numbers = {*plan.classes, *(stroke.value for stroke in plan.strokes)} - {0}
     defaults = {number: default_style(number) for number in numbers}
-    if start and start.margins is not None:
+    if start and start.mode == "select":
         defaults[2] = Style("Other", default_style(2).colour)
     defaults |= (start.styles if start else {}) | (basis.styles if basis else {})
     if len(defaults) > MAX_CLASSES:
@@ -92,7 +92,7 @@ def _chosen_cells(painted: Bytes) -> tuple[Integers, Integers]:
 
 def _start_labels(start: Result) -> Bytes:
     """What a selection leaves out is its second class."""
-    return start.labels if start.margins is None else 2 - start.labels
+    return 2 - start.labels if start.mode == "select" else start.labels
 
 
 def _seeds(

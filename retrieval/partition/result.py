@@ -43,7 +43,8 @@ class Result:
 
     @cached_property
     def legend(self) -> list[LegendEntry]:
-        labels, areas = np.where(self.painted, self.painted, self.labels).ravel(), self.scene.areas
+        labels = np.where(self.painted, self.painted, self.labels) if self.strokes else self.labels
+        labels, areas = labels.ravel(), self.scene.areas
         pixels = np.bincount(labels, self.scene.pixel_counts.ravel(), 256)
         metres = None if areas is None else np.bincount(labels, areas.ravel(), 256)
         return [

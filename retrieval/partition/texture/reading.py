@@ -56,8 +56,10 @@ def read(raster: Raster, folder: Path, cell: int, progress: Callable[[float], ob
             parts = Summaries(*fine, *texture.result(), covers)
             for name, part, size in zip(Summaries._fields, parts, sizes, strict=True):
                 rim, place = margin // size, Box(*(number // size for number in box))
-                shape = height // size + 2 * rim, width // size + 2 * rim, *part.shape[2:]
-                whole = wholes.setdefault(name, np.zeros(shape, np.float32))
+                if name not in wholes:
+                    shape = height // size + 2 * rim, width // size + 2 * rim, *part.shape[2:]
+                    wholes[name] = np.zeros(shape, np.float32)
+                whole = wholes[name]
                 if name == "counts":  # A pixel at a block's edge may join a cell of the next.
                     whole[Box(place.x, place.y, *part.shape[::-1]).slices] += part
                 else:
