@@ -82,9 +82,8 @@ class Case:
 def set_of(cases: list[Case]) -> TrainingSet:
     saved = []
     for case in cases:
-        own = solve(case.scene, Plan("paint", strokes=case.strokes)).saved
-        assert own
-        saved.append(training_sets.signed(own, case.name))
+        plan = Plan("paint", strokes=case.strokes)
+        saved.append(training_sets.contribution(solve(case.scene, plan), plan, case.name))
     return reduce(training_sets.merged, saved)
 
 

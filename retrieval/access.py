@@ -2,9 +2,11 @@
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import Http404
 from django.utils import timezone
 
 from retrieval.models import (
+    Assessment,
     ClassSet,
     Collection,
     Comment,
@@ -17,6 +19,7 @@ from retrieval.models import (
     Search,
     Share,
     Sheet,
+    Subject,
     Survey,
     Team,
     Upload,
@@ -117,8 +120,26 @@ def surveys(user: User) -> QuerySet[Survey]:
     return Survey.objects.filter(owner=user, collection__in=collections(user))
 
 
+def subject(user: User, pk: str) -> Subject:
+    """The partition or survey with an id."""
+    if (
+        found := partitions(user).defer("basis").filter(pk=pk).first()
+        or surveys(user).filter(pk=pk).first()
+    ):
+        return found
+    raise Http404
+
+
 def exports(user: User) -> QuerySet[Export]:
-    return Export.objects.filter(Q(partition__in=partitions(user)) | Q(survey__in=surveys(user)))
+    return Export.objects.filter(_is_of_own_subject(user))
+
+
+def assessments(user: User) -> QuerySet[Assessment]:
+    return Assessment.objects.filter(_is_of_own_subject(user))
+
+
+def _is_of_own_subject(user: User) -> Q:
+    return Q(partition__in=partitions(user)) | Q(survey__in=surveys(user))
 
 
 def evaluations(user: User) -> QuerySet[Evaluation]:

@@ -38,6 +38,12 @@ class ConflictError(TexsiteError):
     status = 409
 
 
+class NotReadyError(TexsiteError):
+    """Something derived is being made, or made again. A task that meets this waits for it."""
+
+    status = 409
+
+
 class TooManyTriesError(TexsiteError):
     """Too many wrong passwords have been tried."""
 

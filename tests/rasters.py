@@ -1,7 +1,11 @@
 """Rasters to test with: forest on the left, sand on the right, and a lake in the sand."""
 
+import csv
+
 import numpy as np
 import rasterio
+import shapely
+from pyogrio.raw import read
 from rasterio import Affine
 
 from retrieval.imaging import Box
@@ -31,6 +35,17 @@ def geotiff(pixels, **profile):
         with file.open(driver="GTiff", **shape, **UTM | profile) as dataset:
             dataset.write(pixels.transpose(2, 0, 1))
         return file.read()
+
+
+def layer(path):
+    """What a file says of its layer, the polygons, and their fields."""
+    about, _, outlines, columns = read(path, layer=0)
+    return about, shapely.from_wkb(outlines), dict(zip(about["fields"], columns, strict=True))
+
+
+def sheet(text):
+    """The rows of a CSV file's bytes."""
+    return list(csv.DictReader(text.decode("utf-8-sig").splitlines()))
 
 
 def pixel_labels(result):

@@ -18,6 +18,7 @@ COMMANDS = (
     "search",
     "describe",
     "partition",
+    "apply",
     "evaluate",
     "worker",
     "audit",

@@ -86,6 +86,7 @@ TEMPLATES = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
+                "retrieval.templatetags.figures",
                 "retrieval.templatetags.texsite",
             ],
             "context_processors": [

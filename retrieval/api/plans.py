@@ -3,7 +3,21 @@
 from rest_framework import serializers
 
 from retrieval.api.base import Serializer
-from retrieval.partition.plans import MAX_CLUSTERS, MAX_COORDINATE
+from retrieval.maps.units import SQUARE_METRES
+from retrieval.partition.plans import MAX_CLUSTERS, MAX_COORDINATE, MAX_MIN_PATCH
+
+
+def min_patch_field(help_text: str) -> serializers.IntegerField:
+    return serializers.IntegerField(
+        min_value=1, max_value=MAX_MIN_PATCH, required=False, help_text=help_text
+    )
+
+
+def unit_field() -> serializers.ChoiceField:
+    about = "Of the areas on pages and in tables. Empty for one that fits."
+    return serializers.ChoiceField(
+        list(SQUARE_METRES), required=False, allow_blank=True, help_text=about
+    )
 
 
 class ClickSerializer(Serializer):
@@ -58,3 +72,5 @@ class PlanSerializer(SettingsSerializer):
     start = SettingsSerializer(
         required=False, allow_null=True, help_text="A selection or clustering to paint on from."
     )
+    min_patch = min_patch_field("Pixels. A smaller patch joins its largest neighbour.")
+    unit = unit_field()

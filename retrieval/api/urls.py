@@ -6,7 +6,18 @@ from django.views.generic import TemplateView
 from drf_spectacular.renderers import OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView
 
-from retrieval.api import archives, collections, images, partitions, searches, shares, tasks
+from retrieval.api import (
+    archives,
+    collections,
+    exports,
+    images,
+    partitions,
+    reports,
+    searches,
+    shares,
+    surveys,
+    tasks,
+)
 from retrieval.api import schema as _registers_the_token_scheme  # noqa: F401
 from retrieval.api.base import View, error_body
 
@@ -51,16 +62,24 @@ ROUTES: dict[str, tuple[str, type[View]]] = {
         "partitions/<uuid:pk>/tiles/<layer>/<int:level>/<int:column>/<int:row>/",
         partitions.Tile,
     ),
-    "save-classes": ("partitions/<uuid:pk>/class-sets/", partitions.SaveClasses),
-    "export-partition": ("partitions/<uuid:pk>/exports/", partitions.ExportPartition),
-    "class-sets": ("class-sets/", partitions.ClassSetList),
-    "class-set": ("class-sets/<int:pk>/", partitions.ClassSetDetail),
-    "new-survey": ("class-sets/<int:pk>/surveys/", partitions.StartSurvey),
-    "survey": ("surveys/<uuid:pk>/", partitions.SurveyDetail),
-    "survey-csv": ("surveys/<uuid:pk>/csv/", partitions.Areas),
-    "export-survey": ("surveys/<uuid:pk>/exports/", partitions.ExportSurvey),
-    "export": ("exports/<uuid:pk>/", partitions.ExportDetail),
-    "export-file": ("exports/<uuid:pk>/file/", partitions.ExportFile),
+    "save-classes": ("partitions/<uuid:pk>/class-sets/", surveys.SaveClasses),
+    "import-classes": ("collections/<int:pk>/class-sets/", surveys.ImportClasses),
+    "class-sets": ("class-sets/", surveys.ClassSetList),
+    "class-set": ("class-sets/<int:pk>/", surveys.ClassSetDetail),
+    "class-set-file": ("class-sets/<int:pk>/file/", surveys.ClassSetFile),
+    "new-survey": ("class-sets/<int:pk>/surveys/", surveys.StartSurvey),
+    "survey": ("surveys/<uuid:pk>/", surveys.SurveyDetail),
+    "survey-csv": ("surveys/<uuid:pk>/csv/", surveys.Areas),
+    "report": ("reports/<uuid:pk>/", reports.Report),
+    "assessments": ("reports/<uuid:pk>/checks/", reports.AssessmentList),
+    "assessment": ("checks/<uuid:pk>/", reports.AssessmentDetail),
+    "points": ("checks/<uuid:pk>/points/", reports.PointList),
+    "point": ("checks/<uuid:pk>/points/<int:number>/", reports.PointDetail),
+    "point-picture": ("checks/<uuid:pk>/points/<int:number>/<view>/", reports.PointPicture),
+    "export-partition": ("partitions/<uuid:pk>/exports/", exports.ExportPartition),
+    "export-survey": ("surveys/<uuid:pk>/exports/", exports.ExportSurvey),
+    "export": ("exports/<uuid:pk>/", exports.ExportDetail),
+    "export-file": ("exports/<uuid:pk>/file/", exports.ExportFile),
     "shares": ("shares/", shares.ShareList),
     "share": ("shares/<int:pk>/", shares.ShareDetail),
     "shared-results": ("shares/<int:pk>/results/", shares.SharedResultList),

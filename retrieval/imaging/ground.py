@@ -10,7 +10,7 @@ from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
 
 from retrieval.imaging.raster import Georeference
-from retrieval.texture.arrays import Floats
+from retrieval.texture.arrays import Floats, Integers
 
 _LATTICE = 33
 
@@ -30,6 +30,11 @@ class Ground:
         a, b, c, d, e, f = self.transform[:6]
         return points @ np.array([[a, d], [b, e]]) + (c, f)
 
+    def to_system(self, points: Floats, crs: Any) -> Floats:
+        """The same in any other."""
+        on_map = self.to_map(points)
+        return on_map if crs == self.crs or not len(points) else reproject(on_map, self.crs, crs)
+
     def to_pixels(self, points: Floats) -> Floats:
         """The inverse of `to_map`."""
         a, b, c, d, e, f = self.transform[:6]
@@ -42,30 +47,57 @@ class Ground:
 
     def pixel_areas(self, columns: Floats, rows: Floats) -> Floats:
         """The square metres that one pixel covers at each of these positions: (rows, columns)."""
-        xs, ys = (
-            np.linspace(0.5, self.width - 0.5, _LATTICE),
-            np.linspace(0.5, self.height - 0.5, _LATTICE),
+        down, across = _knots(self.height), _knots(self.width)
+        return interpolation(rows, down) @ self._lattice @ interpolation(columns, across).T
+
+    def row_areas(self, rows: Integers, firsts: Integers, ends: Integers) -> Floats:
+        """The square metres of stretches of rows, each from its first column to before its end."""
+        places = np.interp(rows + 0.5, _knots(self.height), np.arange(_LATTICE))
+        upper = np.minimum(places.astype(np.int64), _LATTICE - 2)
+        above, below = (
+            self._sums[row, ends] - self._sums[row, firsts] for row in (upper, upper + 1)
         )
-        points = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+        return above + (places - upper) * (below - above)
+
+    @cached_property
+    def pixel_sides(self) -> Floats:
+        """(2, 2): a step along a row and one down a column, in metres at the centre."""
+        ends = self.to_map(np.add([[0, 0], [1, 0], [0, 1]], (self.width / 2, self.height / 2)))
+        if self.is_on_earth:
+            ends = reproject(ends, self.crs, self.local_system)
+        return ends[1:] - ends[0]
+
+    def metres_per_pixel(self) -> float:
+        """Along a row, at the centre."""
+        return float(np.linalg.norm(self.pixel_sides[0]))
+
+    @property
+    def local_system(self) -> str:
+        """One in which north is up, and distances near the raster are metres."""
+        lon, lat = self._centre
+        return f"+proj=aeqd +lon_0={lon} +lat_0={lat} +datum=WGS84"
+
+    @property
+    def name(self) -> str:
+        return self.crs.to_wkt().split('"')[1]
+
+    @cached_property
+    def _lattice(self) -> Floats:
+        """A pixel's square metres at evenly spaced knots."""
+        knots = np.meshgrid(_knots(self.width), _knots(self.height))
+        points = np.stack(knots, axis=-1).reshape(-1, 2)
         across, down = (
             self.to_equal_area(points + step) - self.to_equal_area(points - step)
             for step in ([0.25, 0], [0, 0.25])
         )
         areas = 4 * np.abs(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0])
-        lattice = np.nan_to_num(areas, posinf=0).reshape(_LATTICE, _LATTICE)
-        return _interpolation(rows, ys) @ lattice @ _interpolation(columns, xs).T
+        return np.nan_to_num(areas, posinf=0).reshape(_LATTICE, _LATTICE)
 
-    def metres_per_pixel(self) -> float:
-        """Along a row, at the centre."""
-        ends = self.to_map(np.add([[0, 0], [1, 0]], (self.width / 2, self.height / 2)))
-        if self.is_on_earth:
-            lon, lat = self._centre
-            ends = reproject(ends, self.crs, f"+proj=aeqd +lon_0={lon} +lat_0={lat} +datum=WGS84")
-        return float(np.linalg.norm(ends[1] - ends[0]))
-
-    @property
-    def name(self) -> str:
-        return self.crs.to_wkt().split('"')[1]
+    @cached_property
+    def _sums(self) -> Floats:
+        """Along each row of knots, the square metres before every column."""
+        areas = self.pixel_areas(np.arange(self.width) + 0.5, _knots(self.height))
+        return np.pad(areas.cumsum(axis=1), [(0, 0), (1, 0)])
 
     @cached_property
     def _centre(self) -> Sequence[float]:
@@ -88,5 +120,10 @@ def reproject(points: Floats, source: Any, target: Any) -> Floats:
     return np.where(np.isfinite(moved), moved, np.nan)
 
 
-def _interpolation(positions: Floats, knots: Floats) -> Floats:
+def _knots(length: int) -> Floats:
+    return np.linspace(0.5, length - 0.5, _LATTICE)
+
+
+def interpolation(positions: Floats, knots: Floats) -> Floats:
+    """The (positions, knots) matrix of linear interpolation."""
     return np.transpose([np.interp(positions, knots, row) for row in np.eye(len(knots))])

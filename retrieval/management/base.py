@@ -1,15 +1,20 @@
 """What Texsite's commands share."""
 
 import json
+import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
 from retrieval.errors import TexsiteError
+from retrieval.imaging import scale
+from retrieval.maps.units import SQUARE_METRES
 from retrieval.models import Collection
 from retrieval.services.background import queue
 from retrieval.services.indexing import feature_sets
@@ -53,10 +58,47 @@ def add_json_option(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="write JSON, for programs")
 
 
+def add_measuring_options(parser: ArgumentParser) -> None:
+    add, units = (
+        parser.add_argument,
+        {unit.replace("µ", "u").replace("²", "2"): unit for unit in SQUARE_METRES},
+    )
+    add("--min-patch", type=positive, metavar="PIXELS", help="a smaller one joins a neighbour")
+    add(
+        "--pixel-size", type=metres, metavar="LENGTH", help="without a georeference, such as 12.5nm"
+    )
+    add(
+        "--unit",
+        type=lambda text: units.get(text, text),
+        choices=["", *SQUARE_METRES],
+        default="",
+        metavar="UNIT",
+        help=", ".join(units),
+    )
+
+
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError("expected a whole number, 1 or more")
     return int(text)
+
+
+def metres(text: str) -> float:
+    found = re.fullmatch(r"(\d*\.?\d+)\s*(\D+)", text.strip())
+    if not (size := found and scale.plausible(float(found[1]) * (scale.metres_in(found[2]) or 0))):
+        raise ArgumentTypeError("expected a length with its unit, such as 0.3m or 12.5nm")
+    return size
+
+
+@contextmanager
+def writing(out: Path) -> Iterator[Path]:
+    """A draft's path. What is written to its folder moves beside `out` once all of it is whole."""
+    if not out.parent.is_dir():
+        raise CommandError(f"There is no folder {out.parent}.")
+    with TemporaryDirectory(dir=out.parent, prefix=".draft") as drafts:
+        yield Path(drafts, out.name)
+        for draft in Path(drafts).iterdir():
+            draft.replace(out.with_name(draft.name))
 
 
 @contextmanager

@@ -6,23 +6,19 @@ from retrieval.models.duplicates import DuplicateScan
 from retrieval.models.evaluations import Evaluation
 from retrieval.models.features import Calibration, Feature, FeatureSet, IndexUpdate, Job, Windows
 from retrieval.models.images import Image, Original, Tag
-from retrieval.models.partitions import (
-    ClassSet,
-    Export,
-    Measurement,
-    Partition,
-    Preparation,
-    Survey,
-)
+from retrieval.models.partitions import ClassSet, Partition, Preparation, Survey
 from retrieval.models.people import Grant, Invitation, PasswordAttempt, Role, Team, Token
+from retrieval.models.reports import Assessment, CheckPoint, Export, Measurement, Subject
 from retrieval.models.searches import Example, Search
 from retrieval.models.shares import Comment, Share
 from retrieval.models.tasks import Leased, Task
 from retrieval.models.uploads import Upload
 
 __all__ = [
+    "Assessment",
     "Calibration",
     "Change",
+    "CheckPoint",
     "ClassSet",
     "Collection",
     "Column",
@@ -50,6 +46,7 @@ __all__ = [
     "Search",
     "Share",
     "Sheet",
+    "Subject",
     "Survey",
     "Tag",
     "Task",

@@ -1,9 +1,11 @@
+import copy
 import uuid
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from retrieval.models.archives import Column
 from retrieval.models.collections import Collection
 from retrieval.models.images import Image, Original
 from retrieval.models.tasks import Task
@@ -51,6 +53,14 @@ class Survey(models.Model):
     basis = models.JSONField(null=True)
     """A copy of the class set, with its `recipe`."""
     takes_new_images = models.BooleanField(default=True)
+    folder = models.CharField(max_length=600, blank=True)
+    """The one that its images are in, if it is not of the whole collection."""
+    min_patch = models.IntegerField(default=1)
+    unit = models.CharField(max_length=10, blank=True)
+    particles = models.JSONField(default=dict)
+    """Which classes' particles are measured, and how."""
+    specimen_column = models.ForeignKey(Column, models.SET_NULL, null=True, related_name="+")
+    """The field that says which images show one specimen. Without one, their folder does."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -80,6 +90,10 @@ class Partition(models.Model):
     version = models.IntegerField(default=0)
     legend = models.JSONField(null=True)
     """The classes' areas."""
+    particles = models.JSONField(default=dict)
+    """As a survey's, which holds for its own partitions."""
+    is_cancelled = models.BooleanField(default=False)
+    """Whether its owner has stopped waiting for the preparation, which others may share."""
     updated_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
@@ -88,29 +102,10 @@ class Partition(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("partition", args=[self.pk])
 
-
-class Measurement(Task):
-    """Filling in the legend of a survey's partition, once its image has been prepared."""
-
-    partition = models.OneToOneField(Partition, models.CASCADE, related_name="measurement")
-
-    def __str__(self) -> str:
-        return f"{self.partition.survey}: {self.partition.image}"
-
-
-class Export(Task):
-    """A file made from a partition or a survey. It is kept for a day."""
-
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
-    partition = models.ForeignKey(Partition, models.CASCADE, null=True)
-    survey = models.ForeignKey(Survey, models.CASCADE, null=True)
-    plan = models.JSONField(null=True)
-    """The partition's plan when the file was asked for."""
-    format = models.CharField(max_length=10)
-    min_patch = models.IntegerField()
-    strokes_only = models.BooleanField(default=False)
-    name = models.CharField(max_length=200)
-
-    def __str__(self) -> str:
-        return self.name
+    @property
+    def own_preparation(self) -> Preparation:
+        """The preparation as its owner is told of it."""
+        seen = copy.copy(self.preparation)
+        if self.is_cancelled and seen.is_waiting:
+            seen.state = Task.State.CANCELLED
+        return seen

@@ -10,6 +10,7 @@ from zipfile import BadZipFile
 import msgspec
 import numpy as np
 
+from retrieval.maps.runs import Runs
 from retrieval.partition.plans import Plan, Stroke, Style, TrainingSet
 from retrieval.partition.result import Result
 from retrieval.partition.results import solve
@@ -32,7 +33,8 @@ def solved(scene: Scene, plan: bytes, basis: bytes) -> Result:
         about = msgspec.json.decode(kept["about"].tobytes(), type=_About)
         strokes = None if about.strokes is None else Strokes(about.strokes)
         planes = kept.get("margins"), kept.get("doubt")
-        return Result(scene, kept["labels"], about.styles, about.saved, *planes, strokes)
+        sieved = Runs(scene.width, kept["starts"], kept["values"]) if "starts" in kept else None
+        return Result(scene, kept["labels"], about.styles, about.saved, *planes, strokes, sieved)
     basis_set = msgspec.json.decode(basis, type=TrainingSet | None)
     result = solve(scene, msgspec.json.decode(plan, type=Plan), basis_set)
     with suppress(OSError):
@@ -46,6 +48,8 @@ def _keep(result: Result, path: Path) -> None:
     arrays: dict[str, Any] = {
         name: getattr(result, name) for name in ("labels", "margins", "doubt")
     }
+    if result.sieved:
+        arrays |= {"starts": result.sieved.starts, "values": result.sieved.values}
     arrays["about"] = np.frombuffer(about, np.uint8)
     with NamedTemporaryFile(dir=path.parent, prefix="result-draft", delete=False) as draft:
         np.savez(draft, **{name: array for name, array in arrays.items() if array is not None})

@@ -1,15 +1,17 @@
 """Deep-zoom tiles of a scene and of a result. Both use one grid, so they stay registered."""
 
+import math
 from functools import lru_cache
 from io import BytesIO
 from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
+from retrieval.maps import class_map, pictures
 from retrieval.partition.result import NO_DATA, Result
 from retrieval.partition.scene import CellIndices, Scene
 from retrieval.partition.working_copy import TILE, Level, level_count, level_size
@@ -29,6 +31,28 @@ def image_tile(scene: Scene, level: int, column: int, row: int) -> tuple[bytes, 
     return _encoded(Image.fromarray(layers), "PNG", compress_level=1), "image/png"
 
 
+def picture(scene: Scene) -> bytes:
+    """The whole image as a JPEG, at the size of a page."""
+    level = max(int(math.log2(max(scene.width, scene.height) / pictures.SIDE)), 0)
+    with Level(scene.folder, level) as source:
+        layers = source.read(Box(0, 0, *level_size(scene.width, scene.height, level)))
+    scale = min(pictures.SIDE / max(layers.shape), 1)
+    size = [math.ceil(length * scale) for length in layers.shape[1::-1]]
+    return _on_grey(cv2.resize(layers, size, interpolation=cv2.INTER_AREA))
+
+
+def surroundings(scene: Scene, x: int, y: int, radius: int, level: int) -> bytes:
+    """A square JPEG with a pixel at its centre, and `radius` of the level's pixels around that."""
+    level = min(level, level_count(scene.width, scene.height) - 1)
+    with Level(scene.folder, level) as source:
+        return _on_grey(source.read(Box(x >> level, y >> level, 1, 1), radius))
+
+
+def _on_grey(layers: Bytes) -> bytes:
+    colours = np.where(layers[..., 3:] > 0, layers[..., :3], np.uint8(128))
+    return _encoded(Image.fromarray(colours), "JPEG", quality=92, subsampling=0)
+
+
 def overlay_tile(result: Result, level: int, column: int, row: int, *, heat: bool = False) -> bytes:
     """The classes as a PNG. With `heat`, a selection's similarity or a painting's doubt."""
     scene, box = result.scene, _box(result.scene, level, column, row)
@@ -37,7 +61,8 @@ def overlay_tile(result: Result, level: int, column: int, row: int, *, heat: boo
         doubt = result.doubt.take(cell_indices) * (cell_indices >= 0)
         return _indexed(doubt, _doubt_palette())
     labels = result.pixels(cell_indices, box, level)
-    indices, palette = labels.copy(), class_palette(result)
+    indices = labels.copy()
+    palette = class_map.palette({number: style.colour for number, style in result.styles.items()})
     if heat and result.margins is not None:
         shades = ((result.margins.take(cell_indices) + 1) * (_SHADES / 2)).clip(0, _SHADES)
         indices, palette = (
@@ -57,14 +82,6 @@ def _indexed(indices: Bytes, palette: Bytes) -> bytes:
     picture = Image.fromarray(indices)
     picture.putpalette(palette.tobytes(), "RGBA")
     return _encoded(picture, "PNG", compress_level=1)
-
-
-def class_palette(result: Result) -> Bytes:
-    """(256, 4): each class's colour. All else is transparent."""
-    palette = np.zeros((256, 4), np.uint8)
-    for number, style in result.styles.items():
-        palette[number] = (*ImageColor.getrgb(style.colour), 255)
-    return palette
 
 
 @lru_cache(maxsize=64)

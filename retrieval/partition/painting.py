@@ -7,8 +7,10 @@ import numpy as np
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
+from retrieval.partition import sources
 from retrieval.partition.plans import (
     MAX_CLASSES,
+    OWN,
     Painting,
     Plan,
     Samples,
@@ -17,14 +19,12 @@ from retrieval.partition.plans import (
     default_style,
     renumbered,
 )
-from retrieval.partition.result import Result, after_merges, completed
-from retrieval.partition.scene import Classification, Scene
+from retrieval.partition.result import Result, after_merges, completed, merges_in
+from retrieval.partition.scene import OTHER_BANDS, Classification, Scene
 from retrieval.partition.strokes import Strokes
 from retrieval.partition.texture.refitting import typical_cells
 from retrieval.texture.arrays import Bytes, Floats, Integers
 
-OWN = ""
-"""The key of a result's own painting, until it is saved under its image's."""
 MAX_EXAMPLES, MAX_SAVED, MAX_FOREIGN = 320, 80, 320
 """Cells of each class: learnt from strokes, kept in a set, and learnt from all of a set."""
 _HALF = np.dtype("<f2")
@@ -42,7 +42,7 @@ def paint(scene: Scene, plan: Plan, start: Result | None, basis: TrainingSet | N
     cells = _chosen_cells(painted)
     own = scene.features_at(*cells), painted[cells]
     seeds = _seeds(start, final, own, cells) if start else (own[0][:0], own[1][:0])
-    foreign = _foreign(scene, basis, own)
+    foreign = examples_in(scene, basis)
     features = np.concatenate([own[0], seeds[0], foreign[0]])
     values = np.concatenate([own[1], seeds[1], foreign[1]])
     if start and not len(own[1]):
@@ -51,16 +51,32 @@ def paint(scene: Scene, plan: Plan, start: Result | None, basis: TrainingSet | N
         found = scene.classify(features, final[values], painted)
     else:
         found = Classification(*np.zeros((2, *scene.grid), np.uint8))
+    if (labels := _saved_labels(scene, plan, basis)) is not None:
+        found = Classification(final.take(labels), found.doubt)
     styles = {n: Style(s.name, s.colour) for n, s in styles.items() if final[n] == n}
     kept = [_samples(scene, rows, final[numbers]) for rows, numbers in (own, seeds)]
     painting = Painting(tuple(strokes.strokes), *kept)
-    saved = TrainingSet("paint", [], [], styles, paintings={OWN: painting}) if len(values) else None
-    return Result(scene, found.labels, styles, saved, doubt=found.doubt, strokes=strokes)
+    saved = TrainingSet("paint", [], [], styles, paintings={OWN: painting}, merges=merges_in(final))
+    return Result(
+        scene,
+        found.labels,
+        styles,
+        saved if len(values) else None,
+        doubt=found.doubt,
+        strokes=strokes,
+    )
 
 
 def strokes_alone(result: Result) -> Result:
     """The same classes, with every pixel that was not painted left out."""
-    return replace(result, labels=np.zeros_like(result.labels), is_sparse=True)
+    return replace(result, labels=np.zeros_like(result.labels), is_sparse=True, sieved=None)
+
+
+def _saved_labels(scene: Scene, plan: Plan, basis: TrainingSet | None) -> Bytes | None:
+    """The map that the set has for this image, while its strokes are still those of the set."""
+    painting = basis.paintings.get(OWN) if basis else None
+    is_untouched = painting and painting.strokes == plan.strokes and not plan.start
+    return sources.saved_labels(scene, basis) if is_untouched else None
 
 
 def _styles(plan: Plan, start: Result | None, basis: TrainingSet | None) -> dict[int, Style]:
@@ -119,13 +135,15 @@ def _nearest(points: Floats, others: Floats) -> Floats:
     return np.square(points[:, None] - others).sum(axis=2).min(axis=1)
 
 
-def _foreign(scene: Scene, basis: TrainingSet | None, own: Examples) -> Examples:
-    features, values, width = [own[0][:0]], [own[1][:0]], own[0].shape[1]
+def examples_in(scene: Scene, basis: TrainingSet | None) -> Examples:
+    """A set's samples, as they would look in this scene."""
+    none = scene.features_at(*np.empty((2, 0), np.int64))
+    features, values, width = [none], [np.empty(0, np.uint8)], none.shape[1]
     for painting in basis.paintings.values() if basis else ():
         for part in (painting.from_strokes, painting.from_start):
+            if len(part.features) != _HALF.itemsize * width * len(part.values):
+                raise InvalidRequestError(OTHER_BANDS)
             rows = np.frombuffer(part.features, _HALF).astype(np.float32)
-            if len(rows) != width * len(part.values):
-                raise InvalidRequestError("The set was painted on images with other bands.")
             features.append(scene.matched(rows.reshape(-1, width), part.exposure))
             values.append(np.array(part.values, np.uint8))
     all_values = np.concatenate(values)

@@ -8,12 +8,18 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
 
+from retrieval.errors import InvalidRequestError
+from retrieval.maps.units import Unit
+
 MAX_CLUSTERS, MAX_CLASSES = 20, 30
 MAX_CLICKS, MAX_STROKES, MAX_POINTS = 200, 10_000, 100_000
-MAX_COORDINATE = 1e6
+MAX_COORDINATE, MAX_MIN_PATCH = 1e6, 10**9
+OWN = ""
+"""In a set, the key of what belongs to the image in hand."""
 Mode = Literal["select", "cluster", "paint"]
 Number = Annotated[int, Meta(ge=0, le=255)]
 ClassNumber = Annotated[int, Meta(ge=1, le=255)]
+MinPatch = Annotated[int, Meta(ge=1, le=MAX_MIN_PATCH)]
 Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Points = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=1)]
 PALETTE = (
@@ -74,6 +80,14 @@ class Plan(Settings, frozen=True):
     """The painted classes."""
     start: Settings | None = None
     """The selection or clustering that the painting goes on from."""
+    min_patch: MinPatch = 1
+    """Pixels. A smaller patch joins its largest neighbour."""
+    unit: Unit = ""
+
+    @property
+    def origin(self) -> Mode:
+        """The mode that gave the classes their numbers."""
+        return self.start.mode if self.mode == "paint" and self.start else self.mode
 
 
 class Space(Struct, frozen=True):
@@ -108,6 +122,20 @@ class Painting(Struct, frozen=True):
     from_start: Samples
 
 
+class Source(Struct, frozen=True):
+    """The map of an image as it was when it was saved to a set, which then gives it back."""
+
+    labels: bytes
+    """Each cell's class, deflated."""
+    checksum: int
+    """Of the cells with data. With other areas to ignore, the map no longer holds."""
+    clicks: Clicks
+    author: str
+    """What it was saved from, such as a partition's id."""
+    numbers: dict[ClassNumber, ClassNumber]
+    """The set's number for each of the author's classes."""
+
+
 class TrainingSet(Struct, frozen=True, omit_defaults=True):
     """Examples from any number of rasters, which classify another."""
 
@@ -122,6 +150,31 @@ class TrainingSet(Struct, frozen=True, omit_defaults=True):
     """That of the examples, for a method that learns one."""
     paintings: dict[str, Painting] = {}
     """By the image that each was made on."""
+    sources: dict[str, Source] = {}
+    origins: list[str] = []
+    """The image that each example came from. Those of version 0.1 have none."""
+    min_patch: MinPatch = 1
+    merges: dict[int, int] = {}
+    """Of a result's own set: where each merged class went."""
+
+
+def check_size(strokes: Sequence[Stroke]) -> None:
+    points = sum(len(ring) for stroke in strokes for ring in (stroke.points, *stroke.holes))
+    if len(strokes) > MAX_STROKES or points > MAX_POINTS:
+        raise InvalidRequestError(
+            f"A partition holds up to {MAX_STROKES:,} strokes, with {MAX_POINTS:,} points in all."
+        )
+
+
+def as_drawn(plan: Plan) -> Plan:
+    """The plan without what only labels its map: names, colours and the unit."""
+
+    def merges(styles: dict[int, Style]) -> dict[int, Style]:
+        return {number: Style(into=style.into) for number, style in styles.items() if style.into}
+
+    return structs.replace(
+        plan, selected=Style(), styles=merges(plan.styles), classes=merges(plan.classes), unit=""
+    )
 
 
 def renumbered(strokes: Iterable[Stroke], numbers: Sequence[int]) -> tuple[Stroke, ...]:

@@ -24,6 +24,7 @@ Cell = tuple[int, int]
 """Row and column."""
 CellIndices = NDArray[np.int32]
 Progress = Callable[[float], object]
+OTHER_BANDS = "It has other bands than the image that the examples came from."
 
 
 class Example(NamedTuple):
@@ -160,12 +161,19 @@ class Scene(ABC):
         return Ground(self.georeference, self.width, self.height) if self.georeference else None
 
     @cached_property
-    def areas(self) -> Floats | None:
-        """Each cell's square metres."""
+    def pixel_areas(self) -> Floats | None:
+        """The square metres of one pixel in each cell."""
         if self.ground is None:
             return None
-        rows, columns = ((np.arange(count) + 0.5) * self.cell for count in self.grid)
-        return self.pixel_counts * self.ground.pixel_areas(columns, rows)
+        rows, columns = (
+            (
+                np.arange(0, length, self.cell)
+                + np.minimum(np.arange(1, count + 1) * self.cell, length)
+            )
+            / 2
+            for count, length in zip(self.grid, (self.height, self.width), strict=True)
+        )
+        return self.ground.pixel_areas(columns, rows)
 
     def cell_at(self, x: int, y: int) -> Cell:
         check_inside(x, y, self.width, self.height)

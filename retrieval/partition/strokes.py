@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -12,7 +13,21 @@ from rasterio import Affine
 
 from retrieval.imaging import Box
 from retrieval.partition.plans import MAX_STROKES, Stroke
-from retrieval.texture.arrays import Bytes
+from retrieval.partition.scene import Scene
+from retrieval.partition.working_copy import TILE, Level, blocks
+from retrieval.texture.arrays import Bytes, Integers
+
+
+class Coverage(NamedTuple):
+    """How many pixels of a cell are painted with a class."""
+
+    cells: Integers
+    values: Bytes
+    counts: Integers
+
+
+_NOTHING = Coverage(np.empty(0, np.int64), np.empty(0, np.uint8), np.empty(0, np.int64))
+_counted: WeakKeyDictionary[Scene, dict[Box, tuple[list[Stroke], Coverage]]] = WeakKeyDictionary()
 
 
 class Strokes:
@@ -31,17 +46,42 @@ class Strokes:
 
     def labels(self, box: Box, scale: int = 1, *, all_touched: bool = False) -> Bytes:
         """The class at each centre, or 0, in a box whose units are `scale` pixels."""
-        x, y, width, height = np.multiply(box, scale)
-        left, top, right, bottom = self._bounds.T
-        inside = (right >= x) & (left <= x + width) & (bottom >= y) & (top <= y + height)
         values = np.zeros((box.height, box.width), np.uint8)
-        chosen = np.flatnonzero(inside).tolist()
-        if shapes := [(self._outlines[n], self.strokes[n].value) for n in chosen]:
-            place = Affine(scale, 0, x, 0, scale, y)
+        if shapes := [(self._outlines[n], self.strokes[n].value) for n in self._near(box, scale)]:
+            place = Affine(scale, 0, box.x * scale, 0, scale, box.y * scale)
             rasterio.features.rasterize(
                 shapes, out=values, transform=place, all_touched=all_touched
             )
         return values
+
+    def coverage(self, scene: Scene) -> Coverage:
+        """The painted pixels with data. Only tiles whose strokes have changed are counted again."""
+        counted, parts = _counted.setdefault(scene, {}), [_NOTHING]
+        for tile in blocks(scene.width, scene.height, TILE, TILE):
+            if strokes := [self.strokes[n] for n in self._near(tile)]:
+                known = counted.get(tile)
+                if known is None or known[0] != strokes:
+                    known = counted[tile] = strokes, self._tile_coverage(scene, tile)
+                parts.append(known[1])
+        return Coverage(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _tile_coverage(self, scene: Scene, tile: Box) -> Coverage:
+        values = self.labels(tile)
+        part = Box(*cv2.boundingRect(values))
+        if not part.width:
+            return _NOTHING
+        with Level(scene.folder, 0) as source:
+            cells = scene.cell_indices(source, part._replace(x=tile.x + part.x, y=tile.y + part.y))
+        values = values[part.slices]
+        is_painted = (values > 0) & (cells >= 0)
+        pairs, counts = np.unique(cells[is_painted] * 256 + values[is_painted], return_counts=True)
+        return Coverage(pairs // 256, (pairs % 256).astype(np.uint8), counts)
+
+    def _near(self, box: Box, scale: int = 1) -> list[int]:
+        x, y, width, height = (number * scale for number in box)
+        left, top, right, bottom = self._bounds.T
+        inside = (right >= x) & (left <= x + width) & (bottom >= y) & (top <= y + height)
+        return np.flatnonzero(inside).tolist()
 
 
 @lru_cache(maxsize=MAX_STROKES)

@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from retrieval.models import (
+    Assessment,
     DuplicateScan,
     Evaluation,
     Export,
@@ -16,13 +17,22 @@ from retrieval.models import (
 from retrieval.services.background.tasks import TaskType
 from retrieval.services.catalogue import duplicates, links
 from retrieval.services.indexing import index_updates, work
-from retrieval.services.partitioning import exports, preparations, surveys
+from retrieval.services.partitioning import (
+    check_points,
+    exports,
+    measurements,
+    preparations,
+    surveys,
+)
 from retrieval.services.search import evaluations
 
 INDEXING = work.work_types(FeatureSet.objects.all())
 TASKS: list[TaskType[Any]] = [
-    TaskType("Exports", Export, exports.write),
-    TaskType("Survey images to measure", Measurement, surveys.measure, surveys.measurable),
+    TaskType("Exports", Export, exports.write, exports.startable),
+    TaskType(
+        "Accuracy checks", Assessment, check_points.draw_or_look_up, measurements.after_measuring
+    ),
+    TaskType("Maps to measure", Measurement, measurements.measure, measurements.measurable),
     TaskType("Rasters to prepare", Preparation, preparations.prepare, preparations.newest_first),
     TaskType("Linked folders to scan", LinkedFolder, links.scan),
     TaskType("Duplicate scans", DuplicateScan, duplicates.find),

@@ -24,7 +24,12 @@ from retrieval.services.files.renditions import RENDITIONS
 from retrieval.services.search import examples
 
 PAGE_SIZE = 60
-_KINDS = {"csv": "text/csv; charset=utf-8", "zip": "application/zip", "png": "image/png"}
+_KINDS = {
+    "csv": "text/csv; charset=utf-8",
+    "zip": "application/zip",
+    "png": "image/png",
+    "json": "application/json",
+}
 Response = TypeVar("Response", bound=HttpResponseBase)
 
 

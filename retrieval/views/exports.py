@@ -1,44 +1,32 @@
 from django.http import FileResponse, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from retrieval import access
-from retrieval.errors import InvalidRequestError
 from retrieval.models import Export, Task
 from retrieval.services.partitioning import exports
-from retrieval.views.base import Request
-from retrieval.views.forms import ExportForm
-from retrieval.views.partitions import own_partition
-from retrieval.views.surveys import own_survey
+from retrieval.views.base import Request, cleaned
+from retrieval.views.report_forms import ExportForm
 
 
 @require_POST
-def of_partition(request: Request, pk: str) -> HttpResponse:
-    partition, strokes_only = own_partition(request, pk), "strokes_only" in request.POST
-    export = exports.of_partition(partition, *_options(request), strokes_only=strokes_only)
-    return _status(request, export)
-
-
-@require_POST
-def of_survey(request: Request, pk: str) -> HttpResponse:
-    return _status(request, exports.of_survey(own_survey(request, pk), *_options(request)))
+def start(request: Request, pk: str) -> HttpResponse:
+    subject = access.subject(request.user, pk)
+    export = exports.request(subject, **cleaned(ExportForm(request.POST)))
+    return render(request, "exports/_status.html", {"export": export})
 
 
 def status(request: Request, pk: str) -> HttpResponse:
-    return _status(request, get_object_or_404(access.exports(request.user), pk=pk))
+    return render(request, "exports/_status.html", {"export": _own_export(request, pk)})
 
 
-def download(request: Request, pk: str) -> FileResponse:
-    export = get_object_or_404(access.exports(request.user), pk=pk, state=Task.State.READY)
+def download(request: Request, pk: str) -> HttpResponseBase:
+    export = _own_export(request, pk)
+    if export.state != Task.State.READY:
+        return render(request, "exports/waiting.html", {"export": export})
     return FileResponse(exports.open_file(export), as_attachment=True, filename=export.name)
 
 
-def _options(request: Request) -> tuple[str, int]:
-    form = ExportForm(request.POST)
-    if not form.is_valid():
-        raise InvalidRequestError("Choose a format, and a smallest patch of 1 pixel or more.")
-    return form.cleaned_data["format"], form.cleaned_data["min_patch"]
-
-
-def _status(request: Request, export: Export) -> HttpResponse:
-    return render(request, "partitions/_export_status.html", {"export": export})
+def _own_export(request: Request, pk: str) -> Export:
+    return exports.renewed(get_object_or_404(access.exports(request.user), pk=pk))

@@ -7,7 +7,6 @@ from retrieval.imaging import Box
 from retrieval.methods import CONTENTS, best_method_for
 from retrieval.models import ClassSet, Collection
 from retrieval.models.collections import method_choices
-from retrieval.partition import exports
 from retrieval.partition import methods as partition_methods
 from retrieval.partition.methods.tiles import DEFAULT_TILE, MAX_TILE, MIN_TILE
 from retrieval.sheets.values import Conventions
@@ -95,22 +94,6 @@ class PartitionForm(forms.Form):
 
     def tiled_methods(self) -> list[str]:
         return [name for name, one in partition_methods.METHODS.items() if one.has_tiles]
-
-
-class ExportForm(forms.Form):
-    format = forms.ChoiceField(choices=exports.FORMATS, initial="gpkg")
-    min_patch = forms.IntegerField(
-        label="Min. patch, pixels",
-        initial=exports.DEFAULT_MIN_PATCH,
-        min_value=1,
-        max_value=10**9,
-    )
-
-    def __init__(self, data: Any = None, *, vectors_only: bool = False) -> None:
-        super().__init__(data)
-        if vectors_only:
-            choices = {name: exports.FORMATS[name] for name in exports.VECTOR_FORMATS}
-            self.fields["format"] = forms.ChoiceField(choices=choices, initial="gpkg")
 
 
 class SheetForm(forms.Form):

@@ -6,15 +6,20 @@ from django.http import Http404, HttpResponse
 
 from retrieval.models import Partition
 from retrieval.partition import drawing
-from retrieval.partition.scene import Scene
+from retrieval.partition.result import Result
 from retrieval.partition.working_copy import TILE, level_count
 from retrieval.services.partitioning import partitions, preparations
 from retrieval.views.base import cached
 
 
-def geometry(scene: Scene) -> dict[str, Any]:
-    levels = level_count(scene.width, scene.height)
-    return {"width": scene.width, "height": scene.height, "tile": TILE, "levels": levels}
+def geometry(result: Result) -> dict[str, Any]:
+    width, height = result.scene.width, result.scene.height
+    tiles = {"tile": TILE, "levels": level_count(width, height)}
+    return {
+        "width": width,
+        "height": height,
+        "metresPerPixel": result.grid.metres_per_pixel,
+    } | tiles
 
 
 def tile(partition: Partition, layer: str, level: int, column: int, row: int) -> HttpResponse:

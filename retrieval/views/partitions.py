@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from typing import Any
 
 from django.http import HttpResponse, JsonResponse
@@ -9,16 +8,23 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
 from retrieval.errors import ConflictError, InvalidRequestError
+from retrieval.maps.units import SQUARE_METRES
 from retrieval.models import Partition
 from retrieval.partition import clustering, suggestions
 from retrieval.partition.plans import PALETTE
 from retrieval.partition.result import Result
-from retrieval.partition.scene import Scene
-from retrieval.services.partitioning import ignored_areas, label_files, partitions, preparations
+from retrieval.services.partitioning import (
+    exports,
+    ignored_areas,
+    label_files,
+    partitions,
+    preparations,
+)
 from retrieval.views import maps
 from retrieval.views.base import Request
-from retrieval.views.forms import ExportForm, PartitionForm
+from retrieval.views.forms import PartitionForm
 from retrieval.views.images import visible_image
+from retrieval.views.report_forms import ExportForm
 
 
 def start(request: Request, pk: int) -> HttpResponse:
@@ -35,26 +41,26 @@ def start(request: Request, pk: int) -> HttpResponse:
 @never_cache
 def detail(request: Request, pk: str) -> HttpResponse:
     partition = own_partition(request, pk)
-    context: dict[str, Any] = {
-        "partition": partition,
-        "image": partition.image,
-        "task": partition.preparation,
-    }
+    context: dict[str, Any] = {"partition": partition, "image": partition.image}
     try:
         result = partitions.result_of(partition)
     except preparations.NotPreparedError:
+        context["task"] = partition.own_preparation
         if not request.htmx:
             return render(request, "partitions/preparing.html", context)
-        if partition.preparation.is_waiting:
+        if context["task"].is_waiting:
             return render(request, "partitions/_progress.html", context)
     if request.htmx:
         return HttpResponseClientRefresh()
     context |= {
-        "data": _facts(result.scene, partition) | _answer(partition, result),
+        "data": _facts(result, partition) | _answer(partition, result),
         "scene": result.scene,
         "has_old_mask": ignored_areas.have_changed(partition),
-        "export_form": ExportForm(),
-        "class_sets": access.class_sets(request.user).filter(collection=partition.image.collection),
+        "export_form": ExportForm(formats=exports.formats_of(partition, result)),
+        "units": list(SQUARE_METRES) if result.grid.has_scale else [],
+        "class_sets": access.class_sets(request.user)
+        .filter(collection=partition.image.collection)
+        .defer("saved"),
     }
     return render(request, "partitions/detail.html", context)
 
@@ -106,14 +112,14 @@ def renew_mask(request: Request, pk: str) -> HttpResponse:
 @require_POST
 def cancel(request: Request, pk: str) -> HttpResponse:
     partition = own_partition(request, pk)
-    preparations.cancel(partition.preparation)
+    preparations.cancel(partitions.alone(partition))
     return redirect(partition)
 
 
 @require_POST
 def retry(request: Request, pk: str) -> HttpResponse:
     partition = own_partition(request, pk)
-    preparations.retry(partition.preparation)
+    preparations.retry(partitions.alone(partition))
     return redirect(partition)
 
 
@@ -130,24 +136,24 @@ def tile(request: Request, pk: str, **place: Any) -> HttpResponse:
 
 def own_partition(request: Request, pk: str) -> Partition:
     own = access.partitions(request.user).select_related("image", "preparation__original")
-    return get_object_or_404(own, pk=pk)
+    return get_object_or_404(own.defer("basis"), pk=pk)
 
 
 def _answer(partition: Partition, result: Result) -> dict[str, Any]:
-    legend = [asdict(entry) for entry in result.legend]
     return {
         "version": partition.version,
         "mode": result.mode,
-        "legend": legend,
+        "legend": partitions.legend_in_words(partition, result),
         "next": suggestions.next_places(result),
     }
 
 
-def _facts(scene: Scene, partition: Partition) -> dict[str, Any]:
+def _facts(result: Result, partition: Partition) -> dict[str, Any]:
+    scene = result.scene
     ground, tree, basis = scene.ground, clustering.load_tree(scene), partitions.basis_of(partition)
     return {
         "url": partition.get_absolute_url(),
-        **maps.geometry(scene),
+        **maps.geometry(result),
         "plan": partitions.plan_of(partition),
         "basis": basis and basis["mode"],
         "basisClasses": list(map(int, basis["styles"]))
@@ -161,6 +167,5 @@ def _facts(scene: Scene, partition: Partition) -> dict[str, Any]:
             "name": ground.name,
             "transform": ground.transform[:6],
             "degrees": ground.crs.is_geographic,
-            "metresPerPixel": ground.metres_per_pixel(),
         },
     }

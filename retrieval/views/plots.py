@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from retrieval.maps.sizes import PERCENTILES, Sizes
 from retrieval.texture.direction import peaks
 from retrieval.texture.measures import Measures
 
@@ -44,6 +45,39 @@ def precision_line(precisions: list[float]) -> str:
     """Percentages at even steps of recall, in a box 160 wide and 100 high."""
     step = 160 / (len(precisions) - 1)
     return polyline((place * step, 100 - value) for place, value in enumerate(precisions))
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """In a box 200 wide and 64 high, with diameters on a logarithmic axis."""
+
+    bars: list[tuple[str, str]]
+    """Each one's corners, and what it counts."""
+    marks: list[tuple[str, int]]
+    """The place of each percentile."""
+    ticks: list[tuple[str, str]]
+    highest: int
+
+
+def histogram(sizes: Sizes, metres_per_unit: float) -> Histogram | None:
+    if not (bins := sizes.histogram()):
+        return None
+    first, last, highest = bins[0][0], bins[-1][1], max(count for _, _, count in bins)
+
+    def x(diameter: float) -> float:
+        return float(200 * np.log(diameter / first) / np.log(last / first))
+
+    def text(diameter: float) -> str:
+        return f"{float(f'{diameter / metres_per_unit:.3g}'):,g}"
+
+    bars = []
+    for start, end, count in bins:
+        left, right, top = x(start) + 0.4, x(end) - 0.4, _HEIGHT * (1 - count / highest)
+        corners = polyline([(left, _HEIGHT), (left, top), (right, top), (right, _HEIGHT)])
+        bars.append((corners, f"{text(start)} to {text(end)}: {count:,}"))
+    marks = [(f"{x(one):.1f}", n) for one, n in zip(sizes.percentiles(), PERCENTILES, strict=True)]
+    ticks = [(f"{x(one):.1f}", text(one)) for one in np.geomspace(first, last, 6).tolist()]
+    return Histogram(bars, marks, ticks, highest)
 
 
 def polyline(points: Iterable[tuple[float, float]]) -> str:

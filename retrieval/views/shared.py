@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -71,9 +70,12 @@ def page(request: HttpRequest, share: Share) -> HttpResponse:
         "comments": comments[None],
     }
     if share.partition:
-        with suppress(preparations.NotPreparedError):
+        try:
             context["map"] = _map(share)
-    if "HX-Request" in request.headers and "map" in context:  # The page was waiting for it.
+        except preparations.NotPreparedError:
+            context["problem"] = shares.await_map(share.partition)
+    is_settled = "map" in context or context.get("problem")
+    if "HX-Request" in request.headers and is_settled:  # The page was waiting for that.
         return HttpResponseClientRefresh()
     return render(request, "shares/page.html", context)
 
@@ -126,11 +128,11 @@ def _map(share: Share) -> dict[str, Any]:
     assert share.partition
     result = partitions.result_of(share.partition)
     plan = partitions.plan_of(share.partition)
-    facts = maps.geometry(result.scene) | {
+    facts = maps.geometry(result) | {
         "url": share.get_absolute_url(),
         "pins": {"select": plan["clicks"], "cluster": plan["corrections"]}.get(plan["mode"], []),
     }
-    return {"facts": facts, "legend": result.legend}
+    return {"facts": facts, "legend": partitions.legend_in_words(share.partition, result)}
 
 
 def _refusal(request: HttpRequest, token: str) -> HttpResponseBase:

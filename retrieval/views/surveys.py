@@ -1,4 +1,3 @@
-from django.contrib import messages
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -7,10 +6,10 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
 from retrieval.models import Survey
-from retrieval.services.partitioning import class_sets, surveys
+from retrieval.services.partitioning import exports, preparations, report_tables, reports, surveys
 from retrieval.views.base import Request, download
-from retrieval.views.forms import ExportForm
-from retrieval.views.partitions import own_partition
+from retrieval.views.class_sets import own_set
+from retrieval.views.report_forms import ExportForm
 
 
 def overview(request: Request, pk: int) -> HttpResponse:
@@ -18,6 +17,8 @@ def overview(request: Request, pk: int) -> HttpResponse:
     own = access.partitions(request.user).filter(image__collection=collection, survey=None)
     context = {
         "collection": collection,
+        "image_count": surveys.count(collection),
+        "folders": surveys.folders(collection),
         "class_sets": access.class_sets(request.user).filter(collection=collection),
         "surveys": access.surveys(request.user).filter(collection=collection).defer("basis")[:30],
         "partitions": own.select_related("image__original").order_by("-updated_at")[:30],
@@ -26,39 +27,25 @@ def overview(request: Request, pk: int) -> HttpResponse:
 
 
 @require_POST
-def save_classes(request: Request, pk: str) -> HttpResponse:
-    partition = own_partition(request, pk)
-    class_set = class_sets.save(partition, request.POST.get("name", ""))
-    messages.success(request, f"The examples are saved in “{class_set}”.")
-    return redirect("maps", class_set.collection_id)
-
-
-@require_POST
-def delete_classes(request: Request, pk: int) -> HttpResponse:
-    class_set = get_object_or_404(access.class_sets(request.user), pk=pk)
-    class_set.delete()
-    return redirect("maps", class_set.collection_id)
-
-
-@require_POST
 def start(request: Request, pk: int) -> HttpResponse:
-    return redirect(surveys.start(get_object_or_404(access.class_sets(request.user), pk=pk)))
+    return redirect(surveys.start(own_set(request, pk), request.POST.get("folder", "")))
 
 
 @never_cache
 def detail(request: Request, pk: str) -> HttpResponse:
     survey = own_survey(request, pk)
-    table = surveys.table(survey)
-    if request.htmx and not table.waiting:
+    standing = reports.standing(survey)
+    if request.htmx and not standing.waiting:
         return HttpResponseClientRefresh()
     context = {
         "survey": survey,
-        "table": table,
-        "export_form": ExportForm(vectors_only=True),
-        "has_problems": any(row.problem for row in table.rows),
+        "standing": standing,
+        "report": standing.report,
+        "export_form": ExportForm(formats=exports.SURVEY_FORMATS),
+        "has_problems": any(row.problem for row in standing.report.rows),
     }
     return render(
-        request, "surveys/_table.html" if request.htmx else "surveys/detail.html", context
+        request, "surveys/_progress.html" if request.htmx else "surveys/detail.html", context
     )
 
 
@@ -72,14 +59,14 @@ def take_new_images(request: Request, pk: str) -> HttpResponse:
 @require_POST
 def cancel(request: Request, pk: str) -> HttpResponse:
     survey = own_survey(request, pk)
-    surveys.cancel(survey)
+    preparations.cancel(survey.partitions.all())
     return redirect(survey)
 
 
 @require_POST
 def retry(request: Request, pk: str) -> HttpResponse:
     survey = own_survey(request, pk)
-    surveys.retry(survey)
+    preparations.retry(survey.partitions.all())
     return redirect(survey)
 
 
@@ -92,7 +79,7 @@ def delete(request: Request, pk: str) -> HttpResponse:
 
 def spreadsheet(request: Request, pk: str) -> StreamingHttpResponse:
     survey = own_survey(request, pk)
-    return download(surveys.sheet(survey), f"{survey.name}.csv")
+    return download(report_tables.areas_sheet(survey), f"{survey.name}.csv")
 
 
 def own_survey(request: Request, pk: str) -> Survey:

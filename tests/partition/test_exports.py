@@ -1,4 +1,5 @@
 import json
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -10,9 +11,20 @@ from rasterio import Affine, warp
 from rasterio.crs import CRS
 
 from retrieval.partition import exports
-from retrieval.partition.plans import Plan
+from retrieval.partition.plans import Plan, Style
 from retrieval.partition.results import solve
-from tests.rasters import FOREST, HEIGHT, SAND, UTM, WATER, WIDTH, clicked, geotiff, landscape
+from tests.rasters import (
+    FOREST,
+    HEIGHT,
+    SAND,
+    UTM,
+    WATER,
+    WIDTH,
+    clicked,
+    geotiff,
+    landscape,
+    layer,
+)
 from tests.samples import encode
 
 NO_EPSG = "+proj=tmerc +lat_0=47 +lon_0=13.3 +x_0=100 +y_0=200 +ellps=GRS80 +units=us-ft"
@@ -30,17 +42,12 @@ def place(request):
 
 @pytest.fixture
 def export(prepared, tmp_path):
-    def export(data, ending, plan=None, **options):
+    def export(data, ending, plan=None):
         result = solve(prepared(data), plan or clicked(SAND))
-        exports.export(result, tmp_path / f"out.{ending}", "a.tif", **options)
+        exports.export(result, tmp_path / f"out.{ending}", "a.tif")
         return tmp_path / f"out.{ending}", result
 
     return export
-
-
-def layer(path):
-    about, _, outlines, columns = read(path)
-    return about, shapely.from_wkb(outlines), dict(zip(about["fields"], columns, strict=True))
 
 
 def covered(polygons, points):
@@ -61,7 +68,7 @@ def test_geojson_is_valid_and_in_wgs84(export, place):
     assert covered(polygons, points) == [False, True, False]
     assert shapely.is_valid(polygons).all()
     assert set(fields["class"]) == {"Selected"}
-    assert fields["hectares"].sum() == pytest.approx(result.legend[0].hectares, rel=0.002)
+    assert fields["hectares"].sum() == pytest.approx(result.legend[0].hectares, rel=1e-6)
 
 
 def test_a_geopackage_keeps_the_sources_system(export, place):
@@ -104,14 +111,26 @@ def test_without_a_georeference_polygons_are_in_pixels(export):
 
 
 def test_a_small_patch_joins_its_surroundings(export):
-    path, _ = export(geotiff(landscape()), "gpkg", min_patch=20_000)
+    path, _ = export(geotiff(landscape()), "gpkg", clicked(SAND, min_patch=20_000))
     assert covered(layer(path)[1], on_map(UTM)) == [False, True, True]
 
 
-def test_a_large_raster_is_traced_from_a_coarser_level(export, monkeypatch):
-    monkeypatch.setattr(exports, "MAX_TRACED_PIXELS", 100_000)
-    path, result = export(geotiff(landscape()), "gpkg")
-    assert layer(path)[2]["pixels"].sum() == pytest.approx(result.legend[0].pixels, rel=0.01)
+def test_a_georeferenced_png_opens_in_its_place(export, place):
+    path, _ = export(geotiff(landscape(), **place), "png")
+    with rasterio.open(path) as dataset:
+        assert dataset.transform.almost_equals(place["transform"], 1e-9)
+        assert dataset.crs == CRS.from_user_input(place["crs"])
+    assert CRS.from_wkt(path.with_suffix(".prj").read_text()) == dataset.crs
+
+
+def test_a_geopackage_has_a_default_style_with_each_classes_name_and_colour(export):
+    plan = Plan("cluster", count=2, styles={2: Style("<Fen> & bog", "#0a141e")})
+    about, _, _, columns = read(export(geotiff(landscape()), "gpkg", plan)[0], layer="layer_styles")
+    row = {name: column[0] for name, column in zip(about["fields"], columns, strict=True)}
+    assert (row["f_table_name"], row["useAsDefault"]) == ("partition", True)
+    style = ElementTree.fromstring(row["styleQML"])
+    assert style.find(".//category[@value='2']").get("label") == "<Fen> & bog"
+    assert style.find(".//symbol[@name='2']//Option[@name='color']").get("value") == "10,20,30,255"
 
 
 @pytest.mark.parametrize("ending", exports.VECTOR_FORMATS)

@@ -42,7 +42,7 @@ def test_three_strokes_give_borders_right_to_the_pixel(scene):
     labels = pixel_labels(result)
     assert (labels != covers()).sum() < 816 / 2  # The borders are 816 pixels long.
     areas = [entry.pixels for entry in result.legend]
-    assert areas == pytest.approx(np.bincount(labels.ravel())[1:], rel=0.001)
+    assert areas == np.bincount(labels.ravel())[1:].tolist()
 
 
 def test_strokes_clusters_and_a_click_all_see_texture_alone(prepared):
@@ -129,7 +129,7 @@ def test_painting_goes_on_from_a_selection(scene):
 def test_a_set_from_two_images_classifies_a_third(scene, prepared):
     def saved(scene, source, names, *strokes):
         plan = painted(*strokes, classes={n: Style(name) for n, name in enumerate(names, 1)})
-        return training_sets.signed(solve(scene, plan).saved, source)
+        return training_sets.contribution(solve(scene, plan), plan, source)
 
     first = saved(scene, "a", ["Sand", "Forest"], *THREE_STROKES[:2])
     other = prepared(geotiff(landscape(1)))

@@ -17,7 +17,7 @@ from retrieval.partition.plans import Click, Plan, Style
 from retrieval.partition.result import NO_DATA
 from retrieval.partition.results import solve
 from retrieval.partition.texture import reading
-from retrieval.partition.training_sets import merged
+from retrieval.partition.training_sets import contribution, merged
 from tests.rasters import (
     FOREST,
     LAKE,
@@ -127,7 +127,8 @@ def test_a_correction_moves_a_place_to_another_class(scene):
 def test_a_saved_selection_keeps_its_threshold_where_its_cover_is_absent(scene, prepared):
     saved = solve(scene, clicked(SAND)).saved
     assert not solve(prepared(geotiff(landscape(1, shore=603))), Plan(), saved).labels.any()
-    with_water = merged(saved, solve(prepared(geotiff(landscape(2))), clicked(WATER)).saved)
+    water = solve(prepared(geotiff(landscape(2))), clicked(WATER))
+    with_water = merged(saved, contribution(water, clicked(WATER), "water"), {1: 1})
     labels = pixel_labels(solve(prepared(geotiff(landscape(3))), Plan(), with_water))
     assert at(labels, FOREST, SAND, WATER) == [0, 1, 1]
 

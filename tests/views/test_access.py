@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from retrieval.models import Invitation, Role, Team
 from retrieval.services.catalogue import collections, duplicates, metadata, uploads
-from retrieval.services.partitioning import class_sets, exports, partitions, surveys
+from retrieval.services.partitioning import assessments, class_sets, exports, partitions, surveys
 from retrieval.services.people import accounts
 from retrieval.services.search import evaluations, examples, searches
 from retrieval.services.search.search_requests import SearchRequest
@@ -66,12 +66,19 @@ RULES = [
     (OWNER, "search", "api-search api-refine api-results api-result api-heat"),
     (OWNER, "search", "api-search-csv api-search-zip"),
     (OWNER, "partition", "partition change-partition cancel-partition retry-partition tile"),
-    (OWNER, "partition", "delete-partition save-classes export-partition share-partition"),
+    (OWNER, "partition", "delete-partition save-classes new-export share-partition"),
     (OWNER, "partition", "api-partition api-plan api-preparation api-tile api-save-classes"),
     (OWNER, "partition", "api-export-partition api-labels api-ignored-areas"),
     (OWNER, "partition", "latest-plan read-labels renew-mask"),
     (OWNER, "class_set", "new-survey delete-classes api-class-set api-new-survey"),
-    (OWNER, "survey", "survey cancel-survey retry-survey delete-survey survey-csv export-survey"),
+    (OWNER, "survey", "survey cancel-survey retry-survey delete-survey survey-csv survey-map"),
+    (OWNER, "partition", "report configure-report measure-particles retry-report map-picture"),
+    (OWNER, "partition", "new-assessment api-report api-assessments"),
+    (OWNER, "assessment", "assessment retry-assessment delete-assessment"),
+    (OWNER, "assessment", "api-assessment api-points"),
+    (OWNER, "point", "check-point point-picture api-point api-point-picture"),
+    (OWNER, "class_set", "export-classes api-class-set-file"),
+    (VIEWERS, "collection", "import-classes api-import-classes"),
     (OWNER, "survey", "api-survey api-survey-csv api-export-survey take-new-images"),
     (OWNER, "export", "export export-file api-export api-export-file"),
     (TEAM, "share", "shared comment shared-example shared-picture shared-original"),
@@ -98,6 +105,8 @@ ANY_OTHER = {
     "kind": "crop",
     "layer": "image",
     "rank": 1,
+    "name": "image",
+    "view": "near",
     "type_name": "export",
 }
 
@@ -133,8 +142,10 @@ def world(django_user_model, collection, add, finish, stranger):
     run_tasks()
     w.partition.preparation.refresh_from_db()
     partitions.change(w.partition, b'{"clicks": [{"x": 9, "y": 9}]}')
-    w.export = exports.of_partition(w.partition, "png", 1)
+    w.export = exports.request(w.partition, "png")
+    w.assessment = assessments.start(w.partition, 20)
     run_tasks()
+    w.point = SimpleNamespace(pk=w.assessment.pk, number=1)
     w.class_set = class_sets.save(w.partition, "Sand")
     w.survey = surveys.start(w.class_set)
     w.evaluation = evaluations.start(collection, ["radon-gabor"])
@@ -159,6 +170,7 @@ def address(entry, thing, world):
     known = ANY_OTHER | {
         "pk": getattr(thing, "pk", None),
         "token": getattr(thing, "token", world.secret),
+        "number": getattr(thing, "number", 0),
         **{f"{name}_{end}": getattr(world, name).pk for name in PARTS for end in ("pk", "id")},
     }
     return reverse(

@@ -13,7 +13,7 @@ from retrieval.models import Export
 from retrieval.partition.plans import MAX_POINTS, Style
 from retrieval.services import work_types
 from retrieval.services.catalogue import masks
-from retrieval.services.partitioning import class_sets, partitions, surveys
+from retrieval.services.partitioning import class_sets, partitions, reports, surveys
 from retrieval.services.sharing import shares
 from tests.rasters import (
     HEIGHT,
@@ -66,7 +66,8 @@ def test_the_api_takes_strokes_and_labels_and_gives_strokes_back(as_owner, parti
     answer = as_owner.put(f"{url}plan/", plan, "application/json").json()
     assert [one["name"] for one in answer["classes"]] == ["Sand", "Forest"]
     assert set(answer["next_places"][0]) == {"x", "y"}
-    assert as_owner.put(f"{url}plan/", answer["plan"], "application/json").json() == answer
+    again = as_owner.put(f"{url}plan/", answer["plan"], "application/json").json()
+    assert again == answer | {"version": 2}
 
     labels = np.zeros((HEIGHT, WIDTH))
     labels[240:245, 420:470] = 9
@@ -110,17 +111,18 @@ def test_a_set_painted_on_two_images_applies_to_those_that_arrive_later(
         finish()
         work_types.enqueue_recurring()
         run_tasks()
-        return surveys.table(survey)
+        return reports.standing(survey)
 
     table = arrive("later.tif", 2)
-    assert (table.classes, len(table.rows)) == (["Sand", "Forest", "Water"], 3)
-    for row in table.rows:
-        areas = [area["pixels"] for area in row.areas]
+    assert [kind.name for kind in table.report.classes.values()] == ["Sand", "Forest", "Water"]
+    assert len(table.members) == 3
+    for row in table.report.rows[1:]:  # The first keeps the map that it was saved with.
+        areas = [entry.pixels for entry in row.legend.values()]
         assert areas == pytest.approx(np.bincount(covers().ravel())[1:], rel=0.05)
-    shared = shares.share(ready(table.rows[2].partition), shares.ShareOptions("Map")).partition
+    shared = shares.share(ready(table.members[2].partition), shares.ShareOptions("Map")).partition
     assert len(partitions.result_of(shared).legend) == 3
     surveys.take_new_images(survey, wanted=False)
-    assert len(arrive("latest.tif", 3).rows) == 3
+    assert len(arrive("latest.tif", 3).members) == 3
 
 
 def test_a_later_mask_is_offered_and_then_applies(as_owner, partition, finish):

@@ -7,10 +7,11 @@ from django.urls import reverse
 from pyogrio.raw import read
 from rasterio import Affine
 
-from retrieval.errors import InvalidRequestError
 from retrieval.models import Export, Preparation
+from retrieval.services.background import tasks
 from retrieval.services.catalogue import images
-from retrieval.services.partitioning import class_sets, exports, partitions, preparations, surveys
+from retrieval.services.partitioning import exports, partitions, preparations, surveys
+from retrieval.services.sharing import shares
 from tests.rasters import HEIGHT, SAND, WATER, geotiff, landscape
 from tests.work import run_tasks
 
@@ -81,7 +82,7 @@ def test_preparation_stops_when_cancelled_and_can_be_restarted(
 
 
 def test_a_partition_and_its_files_are_its_owners_alone(as_owner, as_teammate, partition):
-    export = exports.of_partition(partition, "png", 1)
+    export = exports.request(partition, "png")
     run_tasks()
     url = partition.get_absolute_url()
     tiles = [f"{url}{layer}/0/0/0" for layer in ("image", "classes", "heat")]
@@ -121,18 +122,48 @@ def test_a_survey_shares_one_stretch_and_follows_corrections(as_owner, begin, tm
 
     click(as_owner, survey.partitions.get(image__path="=forest.tif"), WATER)
     assert lake / 2 < float(sheet()["'=forest.tif"]["hectares"]) < 1.05 * lake
-    as_owner.post(reverse("export-survey", args=[survey.pk]), {"format": "gpkg", "min_patch": 64})
+    as_owner.post(
+        reverse("new-export", args=[survey.pk]), {"format": "gpkg", "allow_partial": "on"}
+    )
     run_tasks()
     path = tmp_path / "layer.gpkg"
     path.write_bytes(
         as_owner.get(reverse("export-file", args=[Export.objects.get().pk])).getvalue()
     )
-    _, _, _, (classes, *_, names) = read(path)
+    _, _, _, (classes, *_, names) = read(path, layer=0)
     assert (set(classes), set(names)) == ({"Sand"}, {"=forest.tif", "a.tif"})
 
 
-def test_unnamed_clusters_are_not_added_to_a_set_by_their_numbers(partition):
-    partitions.change(partition, b'{"mode": "cluster", "count": 3}')
-    class_sets.save(partition, "Cover")
-    with pytest.raises(InvalidRequestError, match="Name every class"):
-        class_sets.save(partition, "Cover")
+def test_cancelling_leaves_the_preparation_to_whoever_else_waits(
+    as_owner, as_teammate, teammate, begin
+):
+    mine = begin()
+    theirs = partitions.start(teammate, mine.image)
+    as_teammate.post(reverse("cancel-partition", args=[theirs.pk]))
+    assert "was cancelled" in as_teammate.get(theirs.get_absolute_url()).text
+    assert "Preparing the image" in as_owner.get(mine.get_absolute_url()).text
+    as_owner.post(reverse("cancel-partition", args=[mine.pk]))
+    assert Preparation.objects.get().state == "cancelled"
+
+
+def test_a_shared_map_comes_back_whoever_has_cancelled(as_owner, client, partition, settings):
+    click(as_owner, partition, SAND)
+    url = shares.share(
+        partitions.alone(partition).get(), shares.ShareOptions("Map")
+    ).get_absolute_url()
+    shutil.rmtree(settings.SCENE_DIR)
+    assert "being prepared" in client.get(url).text
+    as_owner.post(reverse("cancel-partition", args=[partition.pk]))
+    assert tasks.cancel(Preparation.objects.all()) == 1  # Only an admin could.
+    client.get(url)
+    run_tasks()
+    assert "Selected" in client.get(url).text
+
+
+def test_the_api_refuses_a_plan_made_from_an_older_version(as_owner, partition):
+    url = reverse("api-plan", args=[partition.pk]) + "?version=0"
+    answers = [
+        as_owner.put(url, {"clicks": [{"x": x, "y": 9}]}, "application/json") for x in (1, 2)
+    ]
+    assert [answer.status_code for answer in answers] == [200, 409]
+    assert partitions.alone(partition).get().plan["clicks"][0]["x"] == 1

@@ -1,21 +1,33 @@
 from argparse import ArgumentParser, ArgumentTypeError
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError
+from msgspec import structs
 
-from retrieval.imaging import open_raster
+from retrieval.imaging import open_raster, read_header
+from retrieval.imaging.files import sha256_of
 from retrieval.imaging.ground import Ground
 from retrieval.imaging.raster import Raster, Rendering, check_inside
-from retrieval.management.base import TexsiteCommand, add_json_option, positive, progress_bar
-from retrieval.partition import exports, labels, preparing
+from retrieval.management.base import (
+    TexsiteCommand,
+    add_json_option,
+    add_measuring_options,
+    positive,
+    progress_bar,
+    writing,
+)
+from retrieval.maps import units
+from retrieval.partition import exports, labels, recipes, training_sets
 from retrieval.partition.methods import DEFAULT_METHOD, METHODS
 from retrieval.partition.plans import MAX_CLUSTERS, Click, Plan
+from retrieval.partition.recipes import Recipe
 from retrieval.partition.result import Result
 from retrieval.partition.results import solve
+from retrieval.partition.set_files import SetFile
 
 
 def numbers(text: str) -> tuple[int, ...]:
@@ -46,7 +58,8 @@ class Command(TexsiteCommand):
         add("--method", choices=METHODS, default=DEFAULT_METHOD)
         add("--tile", type=positive, metavar="N", help="radon-gabor's tile size; default: 128")
         add("--bands", type=numbers, default=(), metavar="R,G,B", help="of a TIFF, from 1")
-        add("--min-patch", type=positive, default=exports.DEFAULT_MIN_PATCH, metavar="PIXELS")
+        add_measuring_options(parser)
+        add("--save-set", type=Path, metavar="FILE", help="also write a set, for texsite apply")
         add(
             "--out",
             type=Path,
@@ -57,44 +70,48 @@ class Command(TexsiteCommand):
         add_json_option(parser)
 
     def handle(self, *args: Any, image: Path, out: Path, **options: Any) -> None:
-        plan, ending = _plan(options), exports.format_of(out)
+        plan, set_path = _plan(options), options["save_set"]
+        exports.format_of(out)
         for what, given in (("image", image), ("labels", options["labels"])):
-            if given and out.exists() and given.exists() and out.samefile(given):
-                raise CommandError(f"--out would overwrite the {what}.")
-        if not out.parent.is_dir():
-            raise CommandError(f"There is no folder {out.parent}.")
-        with (
-            TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder,
-            TemporaryDirectory(dir=out.parent) as drafts,
-        ):
-            with (
-                open_raster(image, Rendering(options["bands"])) as raster,
-                progress_bar("Preparing", "%") as show,
-            ):
-                for click in plan.clicks:
-                    check_inside(click.x, click.y, raster.width, raster.height)
-                if options["labels"]:
-                    plan = _painted(raster, options["labels"], options["class_field"])
-                scene = preparing.prepare(
-                    raster,
-                    Path(folder),
-                    options["method"],
-                    options["tile"],
-                    lambda s: show(int(100 * s), 100),
-                )
-            result, draft = solve(scene, plan), Path(drafts, f"partition.{ending}")
-            exports.export(result, draft, image.name, options["min_patch"])
-            draft.replace(out)
-            self._report(result, out, as_json=options["json"])
-
-    def _report(self, result: Result, out: Path, *, as_json: bool) -> None:
-        if as_json:
-            self.write_json({"out": str(out), "classes": list(map(asdict, result.legend))})
+            for path in filter(None, (out, set_path)):
+                if given and path.exists() and given.exists() and path.samefile(given):
+                    raise CommandError(f"{path} would overwrite the {what}.")
+        with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder, writing(out) as draft:
+            result, plan = _solved(image, plan, Path(folder), options)
+            exports.export(result, draft, image.name)
+            if set_path:
+                _save_set(result, plan, image, set_path)
+            legend, unit = result.legend, units.area_unit(result.whole, options["unit"])
+        if options["json"]:
+            classes = [asdict(entry) | {"area_m2": entry.area_m2} for entry in legend]
+            self.write_json({"out": str(out), "classes": classes})
             return
-        for entry in result.legend:
-            area = "" if entry.hectares is None else f"  {entry.hectares:,.2f} ha"
-            self.stdout.write(f"{entry.name:<10} {entry.share:>6.1%}{area}")
+        for entry in legend:
+            self.stdout.write(f"{entry.name:<10} {entry.share:>6.1%}  {entry.area.text(unit)}")
         self.stdout.write(f"Wrote {out}")
+
+
+def _solved(image: Path, plan: Plan, folder: Path, options: dict[str, Any]) -> tuple[Result, Plan]:
+    with (
+        open_raster(image, rendering := Rendering(options["bands"])) as raster,
+        progress_bar("Preparing", "%") as show,
+    ):
+        for click in plan.clicks:
+            check_inside(click.x, click.y, raster.width, raster.height)
+        if options["labels"]:
+            plan = _painted(raster, options["labels"], options["class_field"])
+        recipe = Recipe(options["method"], options["tile"], rendering)
+        scene = recipes.follow(recipe, raster, folder, lambda share: show(int(100 * share), 100))
+    plan = structs.replace(plan, min_patch=options["min_patch"] or 1)
+    pixel_size = options["pixel_size"] or read_header(image).pixel_size
+    return replace(solve(scene, plan), pixel_size=pixel_size), plan
+
+
+def _save_set(result: Result, plan: Plan, image: Path, path: Path) -> None:
+    with image.open("rb") as file, writing(path) as draft:
+        saved = training_sets.contribution(result, plan, sha256_of(file))
+        name = path.name.partition(".")[0][:100] or "Set"
+        draft.write_bytes(SetFile(name, recipes.resolved(result.scene), saved).encode())
 
 
 def _painted(raster: Raster, path: Path, field: str) -> Plan:

@@ -13,7 +13,7 @@ from retrieval.partition.labels import images, polygons
 from retrieval.partition.labels.base import Frame, Label
 from retrieval.partition.plans import MAX_CLASSES, Plan, Points, Stroke, Style
 
-__all__ = ["Frame", "with_labels"]
+__all__ = ["Frame", "Label", "as_strokes", "read", "with_labels"]
 _LINE_WIDTH = 3
 """In pixels, for a file of points or lines."""
 
@@ -25,24 +25,27 @@ def with_labels(
 
     A class in the file joins the `known` class of its name, and otherwise keeps its own number.
     """
-    with path.open("rb") as file:
-        head = file.read(16)
-    if images.recognises(head):
-        labels = images.read(path, frame)
-    elif polygons.recognises(head):
-        labels = polygons.read(path, frame, field)
-    else:
-        raise UnreadableFileError(
-            "Labels must be a PNG or TIFF image, a GeoPackage, GeoJSON or a zipped Shapefile."
-        )
+    labels = read(path, frame, field)
     numbers, classes = _numbered(labels, known)
     strokes = [
-        stroke for label in labels for stroke in _strokes(label.shape, numbers[label.key], frame)
+        stroke for label in labels for stroke in as_strokes(label.shape, numbers[label.key], frame)
     ]
     if not strokes:
         raise InvalidRequestError("No label lies on the image. Check the file and its coordinates.")
     return structs.replace(
         plan, mode="paint", strokes=(*plan.strokes, *strokes), classes=plan.classes | classes
+    )
+
+
+def read(path: Path, frame: Frame, field: str = "") -> list[Label]:
+    with path.open("rb") as file:
+        head = file.read(16)
+    if images.recognises(head):
+        return images.read(path, frame)
+    if polygons.recognises(head):
+        return polygons.read(path, frame, field)
+    raise UnreadableFileError(
+        "Labels must be a PNG or TIFF image, a GeoPackage, GeoJSON or a zipped Shapefile."
     )
 
 
@@ -72,7 +75,7 @@ def _numbered(
     return numbers, classes
 
 
-def _strokes(shape: Any, value: int, frame: Frame) -> Iterator[Stroke]:
+def as_strokes(shape: Any, value: int, frame: Frame) -> Iterator[Stroke]:
     if not np.isfinite(shape.bounds).all():
         return
     shape = shape if shape.is_valid else shapely.make_valid(shape, method="structure")

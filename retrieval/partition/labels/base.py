@@ -36,6 +36,8 @@ class Frame(NamedTuple):
     width: int
     height: int
     ground: Ground | None
+    is_alone: bool = True
+    """Whether the labels are for this image only, so that they may be given in its pixels."""
 
     def to_pixels(self, shapes: Any, crs: Any) -> Any:
         """Shapes in a coordinate system. Without one, they are in the image's own."""

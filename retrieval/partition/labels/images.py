@@ -40,6 +40,8 @@ def read(path: Path, frame: Frame) -> list[Label]:
         with environment(), rasterio.open(path.resolve(), **options) as dataset:
             check_limits(dataset)
             is_placed = bool(dataset.crs and frame.ground)
+            if not (is_placed or frame.is_alone):
+                raise InvalidRequestError("Labels for several images need a georeference.")
             if not is_placed and dataset.shape != (frame.height, frame.width):
                 raise InvalidRequestError(
                     f"The labels are {dataset.width} x {dataset.height} pixels, and the image is "

@@ -8,11 +8,20 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from retrieval.errors import InvalidRequestError
 from retrieval.imaging.raster import Raster
 from retrieval.partition import cells, selection
 from retrieval.partition.methods.colour import ColourScene
 from retrieval.partition.plans import Exposure, Space
-from retrieval.partition.scene import Classification, Example, Progress, Scene, Selection, part_of
+from retrieval.partition.scene import (
+    OTHER_BANDS,
+    Classification,
+    Example,
+    Progress,
+    Scene,
+    Selection,
+    part_of,
+)
 from retrieval.partition.texture import (
     axes,
     classifier,
@@ -101,6 +110,8 @@ class TextureScene(ColourScene):
     def in_space(self, space: Space | None) -> Scene:
         if space in (None, self.space):
             return self
+        if space and list(map(len, space.axes)) != list(map(len, self.space.axes)):
+            raise InvalidRequestError(OTHER_BANDS)
         latest = [scene for scene in self._latest if scene.space == space]
         self._latest[:] = latest = latest or [replace(self, borrowed=space)]
         return latest[0]

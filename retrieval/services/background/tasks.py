@@ -9,6 +9,7 @@ from typing import TypeVar
 from django.db.models import Case, F, QuerySet, SmallIntegerField, When
 from django.utils import timezone
 
+from retrieval.errors import NotReadyError
 from retrieval.models import Task
 from retrieval.services.background import queue
 from retrieval.services.background.runner import WorkType, explain
@@ -33,7 +34,10 @@ class TaskType(WorkType[Row]):
     model: type[Row]
     run: Callable[[Row, Progress], object]
     startable: Callable[[QuerySet[Row]], QuerySet[Row]] = oldest_first
-    """Of the waiting tasks, those that can start, in order."""
+    """Of the waiting tasks, those that can start, in order.
+
+    One that raises `NotReadyError` stays waiting, and this must hold it back meanwhile.
+    """
 
     @property
     def name(self) -> str:
@@ -47,7 +51,7 @@ class TaskType(WorkType[Row]):
 
     def perform(self, batch: Sequence[Row], held: QuerySet[Row]) -> None:
         [task] = batch
-        with suppress(_Cancelled):
+        with suppress(_Cancelled, NotReadyError):
             self.run(task, _reporter(held))
             _finish(task, held, state=Task.State.READY, percent_done=100, error="")
 

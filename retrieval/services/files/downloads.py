@@ -4,7 +4,8 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from typing import IO
 
 from zipstream import ZipStream
 
@@ -13,12 +14,19 @@ from retrieval.models import Image
 from retrieval.services.files import originals
 
 _CHUNK = 1024**2
+Rows = Iterable[Sequence[object]]
 
 
-def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:
+def spreadsheet(rows: Rows) -> bytes:
     """CSV, with the mark that tells Excel it is UTF-8. Text stays text."""
-    csv.writer(text := StringIO()).writerows(map(_as_text, row) for row in rows)
+    _write_csv(rows, text := StringIO())
     return text.getvalue().encode("utf-8-sig")
+
+
+def write_spreadsheet(rows: Rows, path: Path) -> None:
+    """The same, for a table that may be too long to hold."""
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        _write_csv(rows, file)
 
 
 def archive(images: Iterable[Image]) -> Iterator[bytes]:
@@ -44,6 +52,10 @@ def _content(image: Image) -> Iterator[bytes]:
     with originals.open_original(image.original) as file:
         while chunk := file.read(_CHUNK):
             yield chunk
+
+
+def _write_csv(rows: Rows, file: IO[str]) -> None:
+    csv.writer(file).writerows(map(_as_text, row) for row in rows)
 
 
 def _as_text(cell: object) -> object:

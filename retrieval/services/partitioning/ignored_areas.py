@@ -7,9 +7,9 @@ from django.db.models import F
 
 from retrieval.imaging import masks
 from retrieval.models import Measurement, Partition
+from retrieval.partition.recipes import Recipe
 from retrieval.services.background import tasks
 from retrieval.services.partitioning import partitions, preparations
-from retrieval.services.partitioning.preparations import Recipe
 
 
 def have_changed(partition: Partition) -> bool:
@@ -41,6 +41,7 @@ def renew(partition: Partition) -> None:
             preparation=preparations.request(image, recipe),
             plan=plan,
             legend=None,
+            is_cancelled=False,
             version=F("version") + 1,
         )
         tasks.enqueue(Measurement.objects.filter(partition=partition))

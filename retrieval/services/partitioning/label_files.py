@@ -10,13 +10,13 @@ from django.conf import settings
 
 from retrieval.models import Partition
 from retrieval.partition import labels
-from retrieval.partition.plans import Plan, Style
+from retrieval.partition.plans import Plan, Style, check_size
 from retrieval.services.partitioning import partitions
 
 
 def plan_with(partition: Partition, file: IO[bytes], field: str = "") -> Plan:
     """The partition's plan with the strokes of a file added. Nothing is saved."""
-    plan = msgspec.convert(partition.plan, Plan, str_keys=True)
+    plan = partitions.read_plan(partition)
     # The blank classes that a painting opens with make way for the file's.
     classes = {n: style for n, style in plan.classes.items() if plan.strokes or style != Style()}
     plan = msgspec.structs.replace(plan, mode="paint", classes=classes)
@@ -26,5 +26,5 @@ def plan_with(partition: Partition, file: IO[bytes], field: str = "") -> Plan:
         with (path := Path(scratch, "labels")).open("wb") as copy:
             shutil.copyfileobj(file, copy)
         plan = labels.with_labels(plan, path, frame, painted.styles, field)
-    partitions.check_size(plan)
+    check_size(plan.strokes)
     return plan

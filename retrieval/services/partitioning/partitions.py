@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 from uuid import UUID
@@ -10,21 +11,23 @@ from weakref import WeakValueDictionary
 import msgspec
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from retrieval.errors import ConflictError, InvalidRequestError, NotFoundError
 from retrieval.imaging.raster import Rendering
-from retrieval.models import ClassSet, Image, Partition
+from retrieval.maps import legends, units
+from retrieval.models import ClassSet, Image, Measurement, Partition
 from retrieval.partition import cache, preparing, training_sets
 from retrieval.partition.methods import DEFAULT_METHOD, get_method
-from retrieval.partition.plans import MAX_POINTS, MAX_STROKES, Plan, TrainingSet
+from retrieval.partition.plans import Plan, TrainingSet, check_size
+from retrieval.partition.recipes import Recipe
 from retrieval.partition.result import Result
+from retrieval.partition.scene import Scene
+from retrieval.services.background import tasks
 from retrieval.services.partitioning import preparations
-from retrieval.services.partitioning.preparations import Recipe
 
 _solving: WeakValueDictionary[UUID, threading.Lock] = WeakValueDictionary()
-_solved = lru_cache(maxsize=8)(cache.solved)
 
 
 def start(
@@ -50,22 +53,19 @@ def start(
 
 
 def start_from(class_set: ClassSet, image: Image) -> Partition:
-    saved = msgspec.convert(class_set.saved, TrainingSet, str_keys=True)
+    saved = read_set(class_set.saved)
     return Partition.objects.create(
         owner=class_set.owner,
         image=image,
         preparation=preparations.request(image, msgspec.convert(class_set.recipe, Recipe)),
-        plan=first_plan(saved, image),
+        plan=to_json(training_sets.first_plan(saved, image.original.sha256)),
         basis=class_set.saved,
         basis_name=class_set.name,
     )
 
 
-def first_plan(saved: TrainingSet, image: Image) -> dict[str, Any]:
-    """The plan that applies a set. An image that the set was painted on has its strokes back."""
-    painting = saved.paintings.get(image.original.sha256)
-    strokes = painting.strokes if painting else ()
-    return to_json(Plan(saved.mode, tightness=saved.tightness, strokes=strokes))
+def alone(partition: Partition) -> QuerySet[Partition]:
+    return Partition.objects.filter(pk=partition.pk)
 
 
 def basis_of(partition: Partition) -> dict[str, Any] | None:
@@ -73,19 +73,44 @@ def basis_of(partition: Partition) -> dict[str, Any] | None:
     return partition.survey.basis if partition.survey else partition.basis
 
 
+def read_set(saved: Any) -> TrainingSet:
+    return msgspec.convert(saved, TrainingSet, str_keys=True)
+
+
+def read_plan(partition: Partition) -> Plan:
+    return msgspec.convert(partition.plan, Plan, str_keys=True)
+
+
 def plan_of(partition: Partition) -> dict[str, Any]:
     """The plan as JSON, with its defaults filled in."""
-    return to_json(msgspec.convert(partition.plan, Plan, str_keys=True))
+    return to_json(read_plan(partition))
+
+
+@lru_cache(maxsize=8)
+def own_basis(partition: Partition) -> bytes:
+    """The set as this image uses it, or null, as JSON text. It never changes, and may be large."""
+    if saved := basis_of(partition):
+        image = partition.preparation.original.sha256
+        return msgspec.json.encode(training_sets.for_image(read_set(saved), image))
+    return b"null"
 
 
 def result_of(partition: Partition, plan: dict[str, Any] | None = None) -> Result:
     scene = preparations.scene(partition.preparation)
-    basis = msgspec.convert(basis_of(partition), TrainingSet | None, str_keys=True)
-    basis = basis and training_sets.for_image(basis, partition.preparation.original.sha256)
-    texts = map(msgspec.json.encode, (plan or plan_of(partition), basis))
+    text = msgspec.json.encode((plan or plan_of(partition)) | {"unit": ""})
     # A view's tiles arrive together, and should share one answer.
     with _solving.setdefault(partition.pk, threading.Lock()):
-        return _solved(scene, *texts)
+        return _solved(scene, text, own_basis(partition), partition.image.pixel_size)
+
+
+@lru_cache(maxsize=8)
+def _solved(scene: Scene, plan: bytes, basis: bytes, pixel_size: float | None) -> Result:
+    return replace(cache.solved(scene, plan, basis), pixel_size=pixel_size)
+
+
+def legend_in_words(partition: Partition, result: Result) -> list[dict[str, Any]]:
+    unit = units.area_unit(result.whole, partition.plan.get("unit", ""))
+    return legends.in_words(result.legend, unit)
 
 
 def change(partition: Partition, text: bytes, version: int | None = None) -> Result:
@@ -97,35 +122,34 @@ def change(partition: Partition, text: bytes, version: int | None = None) -> Res
         plan = msgspec.json.decode(text, type=Plan)
     except msgspec.DecodeError as error:
         raise InvalidRequestError(f"That change cannot be made: {error}.") from error
-    check_size(plan)
+    check_size(plan.strokes)
     result = result_of(partition, to_json(plan))
-    expected = {} if version is None else {"version": version}
+    legend, expected = to_json(result.legend), {} if version is None else {"version": version}
     with transaction.atomic():
-        changed = Partition.objects.filter(pk=partition.pk, **expected).update(
-            plan=to_json(plan),
-            legend=to_json(result.legend),
-            version=F("version") + 1,
-            updated_at=timezone.now(),
+        changed = (
+            alone(partition)
+            .filter(**expected)
+            .update(
+                plan=to_json(plan),
+                legend=legend,
+                version=F("version") + 1,
+                updated_at=timezone.now(),
+            )
         )
-        if not Partition.objects.filter(pk=partition.pk).exists():
+        if not alone(partition).exists():
             raise NotFoundError("This partition has been deleted.")
         partition.refresh_from_db(fields=["plan", "version"])
+        tasks.retry(Measurement.objects.filter(partition=partition))
     if not changed:
         raise ConflictError("The partition has been changed meanwhile.")
     return result
 
 
-def check_size(plan: Plan) -> None:
-    points = sum(len(ring) for stroke in plan.strokes for ring in (stroke.points, *stroke.holes))
-    if len(plan.strokes) > MAX_STROKES or points > MAX_POINTS:
-        raise InvalidRequestError(
-            f"A partition holds up to {MAX_STROKES:,} strokes, with {MAX_POINTS:,} points in all."
-        )
-
-
-def record_areas(partition: Partition) -> None:
-    unchanged = Partition.objects.filter(pk=partition.pk, version=partition.version)
-    unchanged.update(legend=to_json(result_of(partition).legend))
+def adjust(partition: Partition, **settings: object) -> None:
+    """Change some of the plan's settings, and keep the rest."""
+    plan = plan_of(partition)
+    if plan | settings != plan:
+        change(partition, msgspec.json.encode(plan | settings), partition.version)
 
 
 def to_json(value: object) -> Any:

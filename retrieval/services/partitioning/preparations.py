@@ -12,37 +12,25 @@ import msgspec
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import storages
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from filelock import FileLock
 
-from retrieval.errors import InvalidRequestError
+from retrieval.errors import InvalidRequestError, NotReadyError
 from retrieval.imaging import open_raster, read_band_count
-from retrieval.imaging.raster import Rendering
-from retrieval.models import Image, Original, Preparation, Task
-from retrieval.partition import preparing
-from retrieval.partition.methods import DEFAULT_METHOD, get_method
+from retrieval.models import Image, Measurement, Original, Partition, Preparation, Task
+from retrieval.partition import preparing, recipes
 from retrieval.partition.plans import Click, Plan
+from retrieval.partition.recipes import Recipe
 from retrieval.partition.results import solve
 from retrieval.partition.scene import Scene
 from retrieval.services.background import queue, tasks
 from retrieval.services.files import originals
 
 
-class Recipe(msgspec.Struct, frozen=True):
-    method: str = DEFAULT_METHOD
-    tile: int | None = None
-    rendering: Rendering = Rendering()
-    depth: str = ""
-    """The sample type that the rendering's ranges are meant for."""
-    hidden_bands: int | None = None
-    """How many further bands the features are meant to have."""
-    ignore: tuple[tuple[float, ...], ...] = ()
-    """The image's areas to ignore."""
-
-
-class NotPreparedError(InvalidRequestError):
-    pass
+class NotPreparedError(NotReadyError):
+    status = 400
 
 
 def band_count(original: Original) -> int:
@@ -64,18 +52,29 @@ def request(image: Image, recipe: Recipe) -> Preparation:
     if is_new:
         queue.wake_workers()
     elif preparation.stop_reason:
-        retry(preparation)
+        tasks.retry(Preparation.objects.filter(pk=preparation.pk))
+        preparation.refresh_from_db()
     return preparation
 
 
-def cancel(preparation: Preparation) -> None:
-    tasks.cancel(Preparation.objects.filter(pk=preparation.pk))
-    preparation.refresh_from_db()
+def cancel(partitions: QuerySet[Partition]) -> None:
+    """Stop waiting for their preparations. One that anyone else still wants goes on."""
+    with transaction.atomic():
+        partitions.filter(preparation__state=Task.State.WAITING).update(is_cancelled=True)
+        wanted = Partition.objects.filter(preparation=OuterRef("pk"), is_cancelled=False)
+        tasks.cancel(_of(partitions).exclude(Exists(wanted)))
+        tasks.cancel(Measurement.objects.filter(partition__in=partitions))
 
 
-def retry(preparation: Preparation) -> None:
-    tasks.retry(Preparation.objects.filter(pk=preparation.pk))
-    preparation.refresh_from_db()
+def retry(partitions: QuerySet[Partition]) -> None:
+    with transaction.atomic():
+        partitions.update(is_cancelled=False)
+        tasks.retry(_of(partitions))
+        tasks.retry(Measurement.objects.filter(partition__in=partitions))
+
+
+def _of(partitions: QuerySet[Partition]) -> QuerySet[Preparation]:
+    return Preparation.objects.filter(pk__in=partitions.values("preparation"))
 
 
 def scene(preparation: Preparation) -> Scene:
@@ -84,16 +83,17 @@ def scene(preparation: Preparation) -> Scene:
     if preparation.state == Task.State.READY:
         if (folder / "scene.json").exists() or _fetched(folder):
             return _opened(folder)
+        preparation.partitions.filter(is_cancelled=True).update(is_cancelled=False)
         tasks.enqueue(Preparation.objects.filter(pk=preparation.pk, state=Task.State.READY))
         preparation.refresh_from_db()
     raise NotPreparedError("The image is not prepared yet. Reload the page.")
 
 
-def resolved_recipe(preparation: Preparation) -> Recipe:
-    """The recipe with the bands and stretch that were used, for other rasters to share."""
-    return msgspec.json.decode(
-        (scene(preparation).folder / "recipe.json").read_bytes(), type=Recipe
-    )
+def is_at_hand(preparation: Preparation) -> bool:
+    """If not, it is on its way, unless it has been stopped."""
+    with suppress(NotPreparedError):
+        return bool(scene(preparation))
+    return False
 
 
 def newest_first(waiting: QuerySet[Preparation]) -> QuerySet[Preparation]:
@@ -134,22 +134,8 @@ def prepare(preparation: Preparation, progress: tasks.Progress) -> None:
         originals.open_original(preparation.original) as file,
         open_raster(file, recipe.rendering, recipe.ignore) as raster,
     ):
-        if recipe.depth not in ("", raster.depth):
-            raise InvalidRequestError(
-                f"Its samples are {raster.depth}, and the examples came from {recipe.depth}."
-            )
-        hidden = len(raster.hidden_bands) if get_method(recipe.method).takes_strokes else None
-        if recipe.hidden_bands not in (None, hidden):
-            raise InvalidRequestError(
-                "It has other bands than the image that the examples came from."
-            )
         (draft := Path(scratch, "scene")).mkdir()
-        _warm_up(preparing.prepare(raster, draft, recipe.method, recipe.tile, progress))
-        # An ordinary 8-bit picture keeps an empty rendering, which suits any format.
-        plain = not raster.rendering.ranges and not recipe.rendering.bands
-        rendering = Rendering() if plain else raster.rendering
-        resolved = Recipe(recipe.method, recipe.tile, rendering, raster.depth, hidden)
-        (draft / "recipe.json").write_bytes(msgspec.json.encode(resolved))
+        _warm_up(recipes.follow(recipe, raster, draft, progress))
         shutil.rmtree(_folder(preparation.key), ignore_errors=True)
         if settings.S3_BUCKET:  # The web server may not see this disk.
             with Path(shutil.make_archive(str(draft), "tar", draft)).open("rb") as packed:

@@ -1,48 +1,49 @@
-"""Applying a saved selection or set of classes to every image of a collection."""
+"""Applying a saved selection or set of classes to every image of a collection, or of a folder."""
 
-from dataclasses import dataclass
-from typing import Any
+from pathlib import PurePosixPath
 
 import msgspec
+from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from retrieval.errors import InvalidRequestError
-from retrieval.models import ClassSet, Image, Measurement, Partition, Preparation, Survey, Task
-from retrieval.partition.plans import TrainingSet
-from retrieval.services.background import queue, tasks
-from retrieval.services.files import downloads
-from retrieval.services.partitioning import ignored_areas, partitions, preparations
+from retrieval.models import ClassSet, Collection, Image, Measurement, Survey
+from retrieval.partition import training_sets
+from retrieval.partition.recipes import Recipe
+from retrieval.services.background import queue
+from retrieval.services.catalogue.filters import in_folder
+from retrieval.services.partitioning import partitions, preparations
 
 MAX_IMAGES = 2000
-_PREPARING_SHARE = 0.95
 
 
-@dataclass(frozen=True)
-class Row:
-    partition: Partition
-    areas: list[dict[str, Any] | None]
-    """A legend entry for each of the table's classes. Empty until the image is done."""
-    problem: str
-    has_old_mask: bool
+def images_in(
+    collection: Collection, folder: str = "", state: str = Image.State.READY
+) -> QuerySet[Image]:
+    images = collection.images.filter(state=state)
+    return in_folder(images, folder) if folder else images
 
 
-@dataclass(frozen=True)
-class Table:
-    classes: list[str]
-    rows: list[Row]
-    totals: list[dict[str, Any]]
-    """Each class's hectares, if any image has some, and its share of all classified pixels."""
-    percent_done: int
-    waiting: int
+def count(collection: Collection, folder: str = "") -> int:
+    """The same file under two paths is the same ground, and counts once."""
+    return images_in(collection, folder).values("original").distinct().count()
 
 
-def start(class_set: ClassSet) -> Survey:
-    collection = class_set.collection
+def folders(collection: Collection) -> list[str]:
+    """Some to suggest: those of the first images."""
+    paths = images_in(collection).order_by("path").values_list("path", flat=True)[:MAX_IMAGES]
+    return sorted({str(folder) for path in paths for folder in PurePosixPath(path).parents[:-1]})
+
+
+def start(class_set: ClassSet, folder: str = "") -> Survey:
+    collection, folder = class_set.collection, folder.strip().strip("/")
     if collection.pending_count:
         raise InvalidRequestError("Wait until the collection has been indexed.")
-    if collection.ready_count > MAX_IMAGES:
+    if (image_count := count(collection, folder)) > MAX_IMAGES:
         raise InvalidRequestError(f"A set can be applied to at most {MAX_IMAGES:,} images.")
+    if folder and not image_count:
+        raise InvalidRequestError(f"The collection has no folder “{folder}”.")
     with transaction.atomic(), queue.muted():
         survey = Survey.objects.create(
             collection=collection,
@@ -50,9 +51,12 @@ def start(class_set: ClassSet) -> Survey:
             name=class_set.name,
             recipe=class_set.recipe,
             basis=class_set.saved,
+            folder=folder,
+            min_patch=partitions.read_set(class_set.saved).min_patch,
         )
         _add_images(survey)
-    queue.wake_workers()
+    for _ in range(settings.WORKERS):
+        queue.wake_workers()
     return survey
 
 
@@ -64,7 +68,8 @@ def take_new_images(survey: Survey, *, wanted: bool) -> None:
 
 def add_new_images(surveys: QuerySet[Survey]) -> None:
     """Apply each survey's set to the images that have arrived since."""
-    for survey in surveys.filter(takes_new_images=True, basis__isnull=False).only("collection"):
+    growing = surveys.filter(takes_new_images=True, basis__isnull=False)
+    for survey in growing.only("collection", "folder"):
         if _missing_images(survey).exists():
             with transaction.atomic(), queue.muted():
                 for held in Survey.objects.select_for_update().filter(pk=survey.pk):
@@ -72,100 +77,48 @@ def add_new_images(surveys: QuerySet[Survey]) -> None:
             queue.wake_workers()
 
 
+def arriving(survey: Survey) -> int:
+    """How many images it is about to take."""
+    if not (survey.takes_new_images and survey.basis):
+        return 0
+    pending = images_in(survey.collection, survey.folder, Image.State.PENDING)
+    missing = _missing_images(survey).values("original").distinct()
+    return pending.count() + missing.count()
+
+
+def set_min_patch(survey: Survey, min_patch: int) -> None:
+    """In every image, over any that was set there."""
+    if min_patch == survey.min_patch:
+        return
+    with transaction.atomic():
+        Survey.objects.filter(pk=survey.pk).update(min_patch=min_patch)
+        for pk, plan in survey.partitions.select_for_update().values_list("pk", "plan"):
+            survey.partitions.filter(pk=pk).update(
+                plan=plan | {"min_patch": min_patch}, legend=None, version=F("version") + 1
+            )
+    survey.min_patch = min_patch
+
+
 def _missing_images(survey: Survey) -> QuerySet[Image]:
-    """The same file under two paths is the same ground, and must not be counted twice."""
-    images = Image.objects.filter(collection=survey.collection_id, state=Image.State.READY)
+    images = images_in(survey.collection, survey.folder)
     return images.exclude(original__in=survey.partitions.values("image__original"))
 
 
 def _add_images(survey: Survey) -> None:
-    saved = msgspec.convert(survey.basis, TrainingSet, str_keys=True)
-    recipe = msgspec.convert(survey.recipe, preparations.Recipe)
-    room = max(MAX_IMAGES - survey.partitions.count(), 0)
-    images = list(_missing_images(survey).select_related("original").order_by("path")[: room + 1])
-    for image in {image.original_id: image for image in reversed(images[:room])}.values():
+    saved = msgspec.structs.replace(partitions.read_set(survey.basis), min_patch=survey.min_patch)
+    recipe = msgspec.convert(survey.recipe, Recipe)
+    room, firsts = max(MAX_IMAGES - survey.partitions.count(), 0), dict[int, Image]()
+    for image in _missing_images(survey).select_related("original").order_by("path").iterator():
+        firsts.setdefault(image.original_id, image)
+        if len(firsts) > room:
+            Survey.objects.filter(pk=survey.pk).update(takes_new_images=False)
+            break
+    for image in reversed(list(firsts.values())[:room]):  # The newest task is the first to run.
         partition = survey.partitions.create(
             owner=survey.owner,
             image=image,
             preparation=preparations.request(image, recipe),
-            plan=partitions.first_plan(saved, image),
+            plan=partitions.to_json(training_sets.first_plan(saved, image.original.sha256)),
             basis_name=survey.name,
         )
         Measurement.objects.create(partition=partition)
-    if len(images) > room:
-        Survey.objects.filter(pk=survey.pk).update(takes_new_images=False)
-
-
-def cancel(survey: Survey) -> None:
-    tasks.cancel(Preparation.objects.filter(partitions__survey=survey))
-    # The others wait for their preparations, which can also be retried one by one.
-    tasks.cancel(measurable(Measurement.objects.filter(partition__survey=survey)))
-
-
-def retry(survey: Survey) -> None:
-    tasks.retry(Preparation.objects.filter(partitions__survey=survey))
-    tasks.retry(Measurement.objects.filter(partition__survey=survey))
-
-
-def table(survey: Survey) -> Table:
-    members = survey.partitions.select_related("image", "preparation", "measurement")
-    members = members.defer("plan").order_by("image__path")
-    classes = list(dict.fromkeys(e["name"] for p in members for e in p.legend or []))
-    rows, done, waiting = [], 0.0, 0
-    for partition in members:
-        preparation = partition.preparation
-        problem = (
-            "" if partition.legend else preparation.stop_reason or partition.measurement.stop_reason
-        )
-        areas = [_total(partition.legend, name) for name in classes] if partition.legend else []
-        rows.append(Row(partition, areas, problem, ignored_areas.have_changed(partition)))
-        if areas or problem:
-            done += 100
-        else:
-            done += _PREPARING_SHARE * preparation.percent_done
-            waiting += 1
-    arriving = 0
-    if survey.takes_new_images and survey.basis:
-        arriving = survey.collection.pending_count + _missing_images(survey).count()
-    percent = int(done / max(len(rows) + arriving, 1))
-    return Table(classes, rows, _totals(rows, classes), percent, waiting + arriving)
-
-
-def _totals(rows: list[Row], classes: list[str]) -> list[dict[str, Any]]:
-    entries = [area for row in rows for area in row.areas if area]
-    totals = [_total(entries, name) or {} for name in classes]
-    whole = max(sum(total["pixels"] for total in totals), 1)
-    return [total | {"share": total["pixels"] / whole} for total in totals]
-
-
-def sheet(survey: Survey) -> bytes:
-    rows: list[list[object]] = [["image", "class", "hectares", "percent", "pixels", "problem"]]
-    for row in table(survey).rows:
-        image = row.partition.image.path
-        for area in filter(None, row.areas):
-            hectares = "" if area["hectares"] is None else f"{area['hectares']:.6f}"
-            share = f"{100 * area['share']:.3f}"
-            rows.append([image, area["name"], hectares, share, area["pixels"], ""])
-        if not row.areas:
-            rows.append([image, "", "", "", "", row.problem or "Not measured yet."])
-    return downloads.spreadsheet(rows)
-
-
-def measurable(waiting: QuerySet[Measurement]) -> QuerySet[Measurement]:
-    return waiting.filter(partition__preparation__state=Task.State.READY).order_by("pk")
-
-
-def measure(measurement: Measurement, progress: tasks.Progress) -> None:
-    try:
-        partitions.record_areas(measurement.partition)
-    except preparations.NotPreparedError:  # Its files had gone, and are being made again.
-        tasks.enqueue(Measurement.objects.filter(pk=measurement.pk, state=Task.State.WAITING))
-
-
-def _total(legend: list[dict[str, Any]], name: str) -> dict[str, Any] | None:
-    entries = [entry for entry in legend if entry["name"] == name]
-    if not entries:
-        return None
-    measured = [entry["hectares"] for entry in entries if entry["hectares"] is not None]
-    sums = {key: sum(entry[key] for entry in entries) for key in ("share", "pixels")}
-    return {"name": name, "hectares": sum(measured) if measured else None, **sums}

@@ -21,9 +21,10 @@ from retrieval.models import (
     Role,
     Search,
     Share,
+    Task,
     Team,
 )
-from retrieval.services.partitioning import partitions
+from retrieval.services.partitioning import partitions, preparations
 from retrieval.services.people import secrets, throttling
 from retrieval.services.search import results, searches
 
@@ -76,6 +77,13 @@ def share(subject: Search | Partition, options: ShareOptions) -> Share:
 
 def revoke(share: Share) -> None:
     (share.partition or share).delete()
+
+
+def await_map(partition: Partition) -> str:
+    """Start a cancelled preparation again. Returns the reason if it has failed."""
+    if partition.preparation.state == Task.State.CANCELLED:
+        preparations.retry(partitions.alone(partition))
+    return partition.preparation.error
 
 
 def unlocks(share: Share, password: str, address: str) -> bool:

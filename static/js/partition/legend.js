@@ -59,7 +59,7 @@ export class Legend {
       const others = entries.filter((other) => other !== entry);
       into.replaceChildren(into.options[0], ...others.map((other) => new Option(other.name, other.number)));
       into.value = "";
-      figures.textContent = "share" in entry ? `${(100 * entry.share).toFixed(1)}% · ${area(entry)}` : "…";
+      figures.textContent = "share" in entry ? `${entry.share_text} · ${entry.area_text}` : "…";
     });
     if (this.isPainting && entries.length && !this.brush) this.brush = entries[0].number;
   }
@@ -72,10 +72,4 @@ export class Legend {
     }
     return this.#rows.get(number);
   }
-}
-
-function area({ hectares, pixels }) {
-  const format = (value) => value.toLocaleString("en", { maximumFractionDigits: 2 });
-  if (hectares === null) return `${format(pixels)} px`;
-  return hectares < 0.1 ? `${format(hectares * 10000)} m²` : `${format(hectares)} ha`;
 }

@@ -18,6 +18,7 @@ const legend = new Legend($("#legend"), $("#legend-row"), {
 });
 const paint = new Paint(facts, session, map, legend, refuse);
 const STYLES = { cluster: "styles", paint: "classes" };
+let isTyping = false;
 
 function click({ x, y }, against, byKey) {
   const { mode, clicks, corrections } = session.plan;
@@ -45,6 +46,8 @@ function show() {
   $("#tightness").value = plan.tightness;
   $("#count").value = plan.count;
   $("[for=count]").value = $("#count").value;
+  if (!isTyping) $("#min-patch").value = plan.min_patch;
+  $("#unit").value = plan.unit;
   $("#undo").disabled = !session.canUndo;
   $("#redo").disabled = !session.canRedo;
   $("#unmerge").hidden = !Object.values(plan.styles).some((style) => style.into);
@@ -88,6 +91,16 @@ for (const radio of document.querySelectorAll("[name=mode]")) {
   const opening = () => (radio.value === "paint" ? paint.opening : {});
   radio.addEventListener("change", () => session.change({ mode: radio.value, ...opening() }));
 }
+$("#unit").addEventListener("change", ({ target }) => session.change({ unit: target.value }));
+$("#min-patch").addEventListener("input", () => (isTyping = true));
+$("#min-patch").addEventListener("change", ({ target }) => {
+  isTyping = false;
+  if (target.checkValidity()) session.change({ min_patch: target.valueAsNumber });
+  else {
+    show();
+    refuse("The smallest patch is a whole number of pixels, 1 or more.");
+  }
+});
 $("#heat").addEventListener("change", show);
 $("#doubt").addEventListener("change", show);
 $("#clear").addEventListener("click", () => session.change({ clicks: [], tightness: 0 }));
@@ -112,5 +125,5 @@ document.addEventListener("keydown", (event) => {
 });
 for (const name of ["focus", "pageshow"]) addEventListener(name, () => session.catchUp());
 watchPosition(map, $("#position"), facts.map);
-if (facts.map) watchScale(map, $("#scale"), facts.map.metresPerPixel);
+watchScale(map, $("#scale"));
 show();

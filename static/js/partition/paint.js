@@ -140,7 +140,7 @@ export class Paint {
   }
 
   #goOn() {
-    const { strokes, classes, start, ...settings } = this.session.plan;
+    const { strokes, classes, start, min_patch, unit, ...settings } = this.session.plan;
     if (strokes.length && !confirm("Start again from this map? It replaces your strokes.")) return;
     const named = this.session.answer.legend.map(({ number, name, colour }) => [number, { name, colour }]);
     const other = settings.mode === "select" ? { 2: { name: "Other" } } : {};

@@ -1,14 +1,17 @@
 // The scale bar, and the coordinates under the pointer.
 
-export function watchScale(map, bar, metresPerPixel) {
+const UNITS = Object.entries({ km: 1e3, m: 1, mm: 1e-3, µm: 1e-6, nm: 1e-9, pm: 1e-12 });
+
+export function watchScale(map, bar) {
   const update = () => {
-    const metres = metresPerPixel / map.placement.scale;
+    const metres = map.facts.metresPerPixel / map.placement.scale;
     const power = 10 ** Math.floor(Math.log10(150 * metres));
-    const length = power * [5, 2, 1].find((step) => step * power <= 150 * metres);
+    const length = power * ([5, 2].find((step) => step * power <= 150 * metres) ?? 1);
+    const [unit, size] = UNITS.find(([, size]) => length > 0.99 * size) ?? UNITS.at(-1);
     bar.style.width = `${length / metres}px`;
-    bar.textContent = length < 1000 ? `${Number(length.toPrecision(1))} m` : `${length / 1000} km`;
+    bar.textContent = `${Number((length / size).toPrecision(1))} ${unit}`;
   };
-  map.viewer.addHandler("update-viewport", update);
+  if (map.facts.metresPerPixel) map.viewer.addHandler("update-viewport", update);
 }
 
 export function watchPosition(map, label, system) {

@@ -1,0 +1,1 @@
+"""Finished class maps, and what is measured and written from them."""

@@ -1,0 +1,46 @@
+"""Pictures of measured maps, for reports and contact sheets."""
+
+from retrieval.errors import InvalidRequestError, NotFoundError
+from retrieval.maps import pictures
+from retrieval.models import CheckPoint, Partition, Subject, Survey
+from retrieval.partition import drawing
+from retrieval.services.partitioning import measurements, preparations, reports
+
+VIEWS = {"near": (32, 0), "far": (160, 1)}
+"""Of a point to check: how many pixels around it, at which level."""
+
+
+def of_partition(partition: Partition, kind: str) -> tuple[bytes, str]:
+    """A picture and its media type."""
+    if kind not in ("image", "classes", "thumbnail"):
+        raise NotFoundError("There is no such picture.")
+    if kind == "image":
+        return measurements.picture(partition), "image/jpeg"
+    class_map, colours = (
+        measurements.whole_map(partition.pk),
+        _colours(partition.survey or partition),
+    )
+    if kind == "classes":
+        return pictures.classes(class_map, colours), "image/png"
+    return pictures.thumbnail(class_map, colours, measurements.picture(partition)), "image/jpeg"
+
+
+def mosaic(survey: Survey) -> bytes:
+    """A PNG of all the maps that are on the Earth."""
+    standing = reports.standing(survey)
+    if not standing.placed:
+        raise InvalidRequestError("No map of the survey has a georeference.")
+    maps = (measurements.whole_map(member.partition.pk) for member in standing.placed)
+    return pictures.mosaic(standing.mosaic_grid(), maps, _colours(survey))
+
+
+def of_point(point: CheckPoint, view: str) -> bytes:
+    """A JPEG of the image alone, with the point at its centre."""
+    if view not in VIEWS:
+        raise NotFoundError("There is no such picture.")
+    scene = preparations.scene(point.partition.preparation)
+    return drawing.surroundings(scene, point.x, point.y, *VIEWS[view])
+
+
+def _colours(subject: Subject) -> dict[str, str]:
+    return {kind.id: kind.colour for kind in (measurements.shared_classes(subject) or {}).values()}

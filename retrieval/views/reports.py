@@ -1,0 +1,96 @@
+"""The printable report of a partition or a survey."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from retrieval import access
+from retrieval.maps.particles import ParticleOptions
+from retrieval.models import Survey
+from retrieval.services.partitioning import (
+    assessments,
+    map_pictures,
+    preparations,
+    report_tables,
+    reports,
+)
+from retrieval.views import plots
+from retrieval.views.base import Request, cached, cleaned
+from retrieval.views.partitions import own_partition
+from retrieval.views.report_forms import AssessmentForm, OptionsForm, ParticlesForm, ReferenceForm
+from retrieval.views.surveys import own_survey
+
+
+@never_cache
+def detail(request: Request, pk: str) -> HttpResponse:
+    subject = access.subject(request.user, pk)
+    standing = reports.standing(subject)
+    outcome = assessments.latest_outcome(standing)
+    is_waiting = bool(standing.waiting or (outcome and outcome.is_waiting))
+    context: dict[str, Any] = {"subject": subject, "standing": standing, "is_waiting": is_waiting}
+    if request.htmx:
+        return (
+            render(request, "reports/_progress.html", context)
+            if is_waiting
+            else HttpResponseClientRefresh()
+        )
+    context |= (
+        {"survey": subject}
+        if isinstance(subject, Survey)
+        else {"partition": subject, "image": subject.image}
+    )
+    if not is_waiting:
+        context |= _contents(standing) | {"outcome": outcome}
+    return render(request, "reports/detail.html", context)
+
+
+@require_POST
+def configure(request: Request, pk: str) -> HttpResponse:
+    subject = access.subject(request.user, pk)
+    data = cleaned(form := OptionsForm(reports.standing(subject), request.POST))
+    reports.configure(subject, **{name: data[name] for name in form.changed_data})
+    return redirect("report", pk)
+
+
+@require_POST
+def measure_particles(request: Request, pk: str) -> HttpResponse:
+    subject = access.subject(request.user, pk)
+    data = cleaned(ParticlesForm(reports.standing(subject), request.POST))
+    reports.configure(subject, particles=ParticleOptions(**data))
+    return redirect(reverse("report", args=[pk]) + "#particles")
+
+
+@require_POST
+def retry(request: Request, pk: str) -> HttpResponse:
+    preparations.retry(reports.partitions_of(access.subject(request.user, pk)))
+    return redirect("report", pk)
+
+
+def picture(request: Request, pk: str, name: str) -> HttpResponse:
+    return cached(HttpResponse(*map_pictures.of_partition(own_partition(request, pk), name)))
+
+
+def mosaic(request: Request, pk: str) -> HttpResponse:
+    return cached(HttpResponse(map_pictures.mosaic(own_survey(request, pk)), "image/png"))
+
+
+def _contents(standing: reports.Standing) -> dict[str, Any]:
+    report, is_survey = standing.report, isinstance(standing.subject, Survey)
+    return {
+        "report": report,
+        "mosaic": standing.mosaic_grid() if is_survey and standing.placed else None,
+        "particles": [
+            (kind, sizes, plots.histogram(sizes, report.length_unit[1]))
+            for kind, sizes in report.particles
+        ],
+        "settings": report_tables.settings_of(standing),
+        "options_form": OptionsForm(standing),
+        "particles_form": ParticlesForm(standing),
+        "assessment_form": AssessmentForm(),
+        "reference_form": ReferenceForm(),
+    }
