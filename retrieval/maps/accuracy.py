@@ -2,6 +2,9 @@
 
 The estimators are those of Olofsson et al. (2014), in Stehman's (2014) form. That lets the strata
 differ from the map's classes, so a sample stays valid when the map is changed after it was drawn.
+
+Their intervals are far too narrow when a sample happens to hold hardly any errors. So none is given
+as narrower than one error would have made it, at the point that stands for the most ground.
 """
 
 from collections.abc import Mapping, Sequence
@@ -54,18 +57,20 @@ def estimate(
     members = [stratum == name for name in strata]
     weights = np.divide(list(strata.values()), sum(strata.values()))
 
-    def mean(values: Floats | Mask) -> Estimate:
+    ground = (weights / np.sum(members, axis=1)) @ members  # The share that each point stands for.
+
+    def mean(values: Floats | Mask, least: float = ground.max()) -> Estimate:
         parts = [values[member] for member in members]
         variance = weights**2 @ [part.var(ddof=1) / len(part) for part in parts]
-        return Estimate(
-            float(weights @ [part.mean() for part in parts]), Z_95 * float(variance) ** 0.5
-        )
+        value = weights @ [part.mean() for part in parts]
+        return Estimate(float(value), Z_95 * float(max(variance**0.5, least)))
 
-    def ratio(part: Mask, whole: Mask) -> Estimate | None:
+    def ratio(part: Mask, whole: Mask, heaviest: float) -> Estimate | None:
         if not (total := mean(whole).value):
             return None
         value = mean(part).value / total
-        return Estimate(value, mean(part - value * whole).margin / total)
+        margin = mean(part - value * whole, max(value, 1 - value) * heaviest).margin
+        return Estimate(value, margin / total)
 
     rows, columns = ([labels == name for name in classes] for labels in (mapped, true))
     cells = [[row & column for column in columns] for row in rows]
@@ -73,7 +78,7 @@ def estimate(
         counts=[[int(cell.sum()) for cell in row] for row in cells],
         proportions=[[mean(cell).value if cell.any() else 0 for cell in row] for row in cells],
         overall=mean(mapped == true),
-        users=[ratio(cells[n][n], row) for n, row in enumerate(rows)],
-        producers=[ratio(cells[n][n], column) for n, column in enumerate(columns)],
+        users=[ratio(cells[n][n], row, (ground * row).max()) for n, row in enumerate(rows)],
+        producers=[ratio(cells[n][n], column, ground.max()) for n, column in enumerate(columns)],
         shares=list(map(mean, columns)),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from retrieval.maps.accuracy import MIN_POINTS
 from retrieval.maps.class_map import ClassMap
 
-EQUAL_SHARE = 0.3
+EQUAL_SHARE = 0.25
 """Of the points, spread equally over the classes for their own accuracies. The rest go by area,
 which the areas' intervals need. Chosen with benchmarks.intervals."""
 

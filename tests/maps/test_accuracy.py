@@ -44,6 +44,12 @@ def test_producers_margins_follow_the_papers_equation_7():
         assert margin == pytest.approx(1.96 * variance**0.5)
 
 
+def test_a_sample_without_errors_claims_no_certainty():
+    found = estimate(checks([[50, 0], [0, 50]], "ab"), {"a": 90, "b": 10}, "ab")
+    assert found.overall == found.shares[0]._replace(value=1) == pytest.approx((1, 1.96 * 0.9 / 50))
+    assert found.users[1] == pytest.approx((1, 1.96 / 50))
+
+
 def test_a_sample_still_weighs_by_its_own_strata_after_the_map_has_changed():
     sample = [Check("a", "a", "a")] * 10 + [Check("b", "a", "b")] * 10
     found = estimate(sample, {"a": 90, "b": 10}, "ab")

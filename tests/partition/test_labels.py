@@ -47,7 +47,7 @@ def test_exported_strokes_come_back_to_the_pixel(prepared, scene, tmp_path, endi
     scene = scene if placed else prepared(encode(landscape()))
     plan = painted(*THREE_STROKES, stroke(0, SAND, 0, 12), classes={2: Style("Forêt", "#137a4d")})
     path = tmp_path / f"strokes.{ending}"
-    exports.export(painting.strokes_alone(solve(scene, plan)), path, min_patch=1)
+    exports.export(painting.strokes_alone(solve(scene, plan)), path)
     back = read(path, Frame(WIDTH, HEIGHT, scene.ground))
     np.testing.assert_array_equal(burnt(back), burnt(plan))
     assert ending == "png" or back.classes[2].name == "Forêt"

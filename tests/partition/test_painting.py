@@ -8,12 +8,14 @@ from PIL import Image
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import open_raster
 from retrieval.imaging.raster import Rendering
+from retrieval.maps import particles
 from retrieval.partition import cells, drawing, training_sets
 from retrieval.partition.plans import Plan, Settings, Stroke, Style
 from retrieval.partition.preparing import prepare
 from retrieval.partition.result import NO_DATA
 from retrieval.partition.results import solve
 from retrieval.partition.suggestions import next_places
+from tests.maps.drawn import drawn, ellipse
 from tests.rasters import (
     FOREST,
     SAND,
@@ -67,6 +69,18 @@ def test_precipitates_a_few_pixels_wide_survive(prepared):
     labels = pixel_labels(solve(scene, painted(*matrix, *dabs)))
     assert (labels[centres[:, 1], centres[:, 0]] == 2).mean() > 0.95
     assert (labels == 2).sum() < 2 * specks.sum()
+
+
+@pytest.mark.parametrize(("blur", "noise"), [(0.01, 0), (1, 10)])
+def test_flat_particles_keep_their_size(prepared, blur, noise):
+    discs = drawn(ellipse(80, 80, at=(60.3, 60.6)), ellipse(50, 50, at=(150.2, 140.7)))
+    soft = cv2.GaussianBlur(60 + 130.0 * discs, (0, 0), blur)
+    scene = prepared(encode(soft + np.random.default_rng(0).normal(0, noise, soft.shape)))
+    for plan in (painted(stroke(1, (40, 60)), stroke(2, (20, 150))), Plan("cluster", count=2)):
+        class_map = solve(scene, plan).class_map()
+        found = particles.measure(class_map, class_map.at(*np.full((2, 1), 60))[0])
+        assert found.area == pytest.approx(np.pi * np.square([40, 25]), rel=0.02)
+    assert (pixel_labels(solve(scene, clicked((60, 60)))) != discs).mean() < 0.005
 
 
 @pytest.mark.parametrize("most_cells", [cells.MAX_CELLS, 1000])

@@ -28,6 +28,7 @@ from retrieval.partition.texture import (
     exposures,
     features,
     learners,
+    phases,
     reading,
     refitting,
     smoothing,
@@ -82,10 +83,11 @@ class TextureScene(ColourScene):
         colour = features.filled(cells.features(covers), covers[0] > 0)
         tints = colour[cells.FINE + 1 : cells.FINE + 3, covers[0] > 0]
         deviations = [*tints.std(axis=1), *(BAND_WEIGHT * levels[:, summary[0] > 0].std(axis=1))]
-        space = axes.learn(descriptors, valid, float(np.linalg.norm(deviations)))
         fine = np.concatenate(
             [features.filled(features.fine_planes(summary), summary[0] > 0), levels]
         )
+        flatness = phases.flatness(fine, summary[0] > 0)
+        space = axes.learn(descriptors, valid, float(np.linalg.norm(deviations)), flatness)
         return {
             "edges": smoothing.edge_strengths(np.concatenate([fine[:3], levels]), summary[0]),
             "features": self._embedded(space, descriptors, colour, fine),
@@ -142,8 +144,7 @@ class TextureScene(ColourScene):
 
     @cached_property
     def exposure(self) -> Exposure | None:
-        is_grey = self.space.texture_lead + self.space.speck_lead > 0.5
-        return exposures.measure(self._model) if is_grey and not self.georeference else None
+        return exposures.measure(self._model) if self._is_grey and not self.georeference else None
 
     def matched(self, features: Floats, exposure: Exposure | None) -> Floats:
         if exposure and self.exposure:
@@ -151,11 +152,21 @@ class TextureScene(ColourScene):
         return features
 
     def classify(self, features: Floats, values: Bytes, painted: Bytes | None) -> Classification:
-        return classifier.classify(self._model, features, values, painted)
+        return classifier.classify(
+            self._model, features, values, painted, has_phases=self._has_phases
+        )
 
     def warm_up(self) -> None:
         learners.scikit_learn()
         classifier.decide(np.ones((1, 1, 1), np.float32), np.ones(1, np.uint8))
+
+    @property
+    def _is_grey(self) -> bool:
+        return self.space.texture_lead + self.space.speck_lead > 0.5
+
+    @cached_property
+    def _has_phases(self) -> bool:
+        return self._is_grey and phases.flatness(self._model.fine, self.valid) > 0.5
 
     @cached_property
     def _model(self) -> Model:

@@ -27,18 +27,19 @@ WEAK_REGIONS, CLEAR_REGIONS = 6, 14
 GREY_GAIN = 2
 
 
-def learn(descriptors: Descriptors, valid: Mask, tint_deviation: float) -> Space:
-    """In a grey raster, texture leads if it comes in clear regions, and else the fine features."""
+def learn(descriptors: Descriptors, valid: Mask, tint_deviation: float, flatness: float) -> Space:
+    """In a grey raster, texture leads if it has clear regions of it, and else the fine features."""
     here, there = _pairs(descriptors, valid)
     # A vision model's features vary smoothly over any image, so only the filters can show regions.
     ratios, axes = _factors(here[:, :FILTERS], there[:, :FILTERS])
     greyness = np.interp(tint_deviation, (GREY, COLOURFUL), (1, 0))
-    lead = greyness * np.interp(ratios[0], (WEAK_REGIONS, CLEAR_REGIONS), (0, 1))
+    lead = greyness * (1 - flatness) * np.interp(ratios[0], (WEAK_REGIONS, CLEAR_REGIONS), (0, 1))
     if here.shape[1] > FILTERS and greyness - lead < 0.5:
         ratios, axes = _factors(here, there)
     axes = np.pad(axes, [(0, here.shape[1] - len(axes)), (0, 0)])
     weights = np.maximum(1 - NOISE_RATIO / np.maximum(ratios, NOISE_RATIO), 0.05)
     weights *= (1 + GREY_GAIN * lead) / np.sqrt(max(ratios @ weights**2, MIN_VARIANCE))
+    weights *= 1 - greyness * flatness
     affine = descriptors.on_features(axes * weights, np.zeros(AXES))
     return Space(float(lead), float(greyness - lead), affine.tolist())
 

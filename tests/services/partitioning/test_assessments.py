@@ -7,7 +7,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from rasterio import Affine, warp
 
+from retrieval.maps import sampling
 from retrieval.partition.plans import Plan, Stroke, Style
+from retrieval.services.catalogue import images
 from retrieval.services.partitioning import assessments, class_sets, partitions, surveys
 from tests.rasters import (
     SAND,
@@ -26,6 +28,14 @@ from tests.work import run_tasks
 NAMES = {1: Style("Sand"), 2: Style("Forest"), 3: Style("Water")}
 BLOCK = Stroke(2, ((0, 0), (200, 0), (200, 400), (0, 400)))
 TRUE_PIXELS = np.bincount(covers().ravel())[1:]
+
+
+@pytest.fixture(autouse=True)
+def seeded(monkeypatch):
+    reservoir = sampling.Reservoir
+    monkeypatch.setattr(
+        sampling, "Reservoir", lambda size, _: reservoir(size, np.random.default_rng(0))
+    )
 
 
 @pytest.fixture
@@ -54,10 +64,10 @@ def checked(subject, size=400):
 
 
 def is_near(findings, pixels):
-    """Within twice the margin, which fails once in 10,000 times."""
+    """Within twice the margin."""
     true = pixels * 4 / 0.9996**2
     return all(
-        abs(one.value - area) <= 2 * one.margin + 0.005 * area
+        abs(one.value - area) <= 2 * one.margin
         for one, area in zip(findings.adjusted, true, strict=False)
     )
 
@@ -86,12 +96,13 @@ def test_a_sample_finds_the_area_that_the_map_missed_and_follows_its_correction(
     partitions.change(partition, msgspec.json.encode(painted(THREE_STROKES[0], BLOCK, lake)))
     outcome = outcome_of(partition)
     assert outcome.dropped == points.filter(x__range=(400, 499), y__range=(205, 249)).count() > 0
-    assert outcome.findings.accuracy.overall.value > 0.98
+    assert outcome.findings.accuracy.producers[2].value == 1
 
     merged = painted(THREE_STROKES[0], BLOCK, lake, classes={3: Style(into=1)})
     partitions.change(partition, msgspec.json.encode(merged))
     findings = outcome_of(partition).findings
-    assert (len(findings.classes), findings.accuracy.overall.value > 0.98) == (2, True)
+    assert [kind.id for kind in findings.classes] == ["paint-1", "paint-2"]
+    assert sum(map(sum, findings.accuracy.counts)) == 400 - outcome.dropped
     partitions.change(partition, msgspec.json.encode(Plan("cluster")))
     assert outcome_of(partition).is_outdated
 
@@ -102,7 +113,7 @@ def test_a_survey_is_checked_as_one_map(partition, add, finish, outcome_of):
     survey = surveys.start(class_sets.save(partition, "Cover"))
     assert len({point.partition_id for point in checked(survey).points.all()}) == 2
     assert is_near(outcome_of(survey).findings, 2 * TRUE_PIXELS)
-    survey.partitions.filter(image__path="a.tif").delete()
+    images.delete(survey.collection.images.filter(path="a.tif"))
     assert is_near(outcome_of(survey).findings, TRUE_PIXELS)
 
 
@@ -135,7 +146,8 @@ def test_a_reference_that_checks_nothing_says_why(partition, outcome_of, feature
 def test_the_api_checks_a_selection_without_telling_its_answer(as_owner, mapped, outcome_of):
     partition = mapped("a.tif", clicked(SAND), geotiff(landscape()))
     report = reverse("api-report", args=[partition.pk])
-    url = f"/api/v1/checks/{as_owner.post(f'{report}checks/', {'size': 20}, 'application/json').json()['id']}/"
+    started = as_owner.post(f"{report}checks/", {"size": 20}, "application/json").json()
+    url = reverse("api-assessment", args=[started["id"]])
     run_tasks()
     assert [kind["id"] for kind in as_owner.get(url).json()["classes"]] == ["select-1", "other"]
     assert outcome_of(partition).findings.accuracy is None
