@@ -3,6 +3,7 @@
 The raster is the demo's generated landscape, repeated with shifts, tints and noise.
 """
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -37,12 +38,17 @@ def write_raster(path: Path, side: int) -> None:
             dataset.write(tinted.astype(np.uint8).transpose(2, 0, 1), window=Window(*box))
 
 
-def peak_megabytes(pid: int) -> int:
-    """The highest that any one process of a tree has held, from Linux's process table."""
-    status = dict(line.split(":") for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+def processes(pid: int) -> list[int]:
+    """A process and all below it, from Linux's process table."""
     lists = Path(f"/proc/{pid}/task").glob("*/children")
     children = [int(child) for path in lists for child in path.read_text().split()]
-    return max(int(status["VmHWM"].split()[0]) // 1024, *map(peak_megabytes, children), 0)
+    return [pid, *(one for child in children for one in processes(child))]
+
+
+def peak_megabytes(pid: int) -> int:
+    """The highest that any one process of a tree has held."""
+    statuses = "".join(Path(f"/proc/{one}/status").read_text() for one in processes(pid))
+    return max(map(int, re.findall(r"VmHWM:\s+(\d+)", statuses))) // 1024
 
 
 def until_drawn(page: Page, act: Callable[[], object]) -> float:

@@ -16,7 +16,7 @@ from retrieval.texture.arrays import Bytes, Floats
 SIDE, THUMBNAIL_SIDE = 1400, 480
 _OPACITY = 0.55
 _UNCLASSIFIED = "#e8e8e6"
-_HATCH_SPACING = 9
+_HATCH_SPACING = 18
 Colours = Mapping[str, str]
 """By class id."""
 

@@ -51,7 +51,7 @@ class Area(Struct, frozen=True):
         value = self.in_unit(unit)
         if value is None or unit == PIXELS:
             return f"{self.pixels:,} {PIXELS}"
-        return f"{rounded(value)} {unit}"
+        return f"{rounded(value)[0]} {unit}"
 
 
 def area_unit(whole: Area, wanted: str = "") -> str:
@@ -66,7 +66,8 @@ def length_unit(metres: float) -> tuple[str, float]:
     return next(((unit, size) for unit, size in _LENGTHS.items() if metres >= size), ("nm", 1e-9))
 
 
-def rounded(value: float) -> str:
-    """Two decimals, or more to show three digits."""
-    decimals = max(2, 2 - math.floor(math.log10(abs(value)))) if value else 0
-    return f"{value:,.{decimals}f}" if decimals < 9 else f"{value:.2e}"
+def rounded(value: float, *others: float, decimals: int = 2) -> list[str]:
+    """With so many decimals, or more to show three digits of the first."""
+    first = value or max(others, default=0)
+    decimals = max(decimals, 2 - math.floor(math.log10(abs(first)))) if first else 0
+    return [f"{one:,.{decimals}f}" if decimals < 9 else f"{one:.2e}" for one in (value, *others)]

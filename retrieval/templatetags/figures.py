@@ -1,6 +1,6 @@
 """A report's numbers, as people read them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import template
@@ -10,7 +10,7 @@ from retrieval.maps.accuracy import Estimate
 from retrieval.maps.reports import Mean
 
 register = template.Library()
-_NONE = "\N{EN DASH}"
+Figure = float | Estimate | Mean | None
 
 
 @register.filter
@@ -24,41 +24,41 @@ def area(value: units.Area, unit: str) -> str:
 
 
 @register.filter
-def percent(share: float | Estimate | Mean | None) -> str:
-    return _with_margin(share, lambda value: f"{100 * value:.1f}", "%")
+def percent(share: Figure) -> str:
+    return _joined([f"{part:.1f}" for part in _parts(share, 0.01)], "%")
 
 
 @register.filter
-def size(value: float | Estimate | None, unit: str) -> str:
+def number(value: Figure) -> str:
+    return _joined([f"{part:,.1f}" for part in _parts(value)])
+
+
+@register.filter
+def size(value: float | Estimate, unit: str) -> str:
     """Of square metres or pixels."""
     if unit == units.PIXELS:
-        return _with_margin(value, "{:,.0f}".format, f" {unit}")
-    return _with_margin(
-        value, lambda one: units.rounded(one / units.SQUARE_METRES[unit]), f" {unit}"
-    )
+        return _joined([f"{part:,.0f}" for part in _parts(value)], f" {unit}")
+    return _joined(units.rounded(*_parts(value, units.SQUARE_METRES[unit])), f" {unit}")
 
 
 @register.filter
-def distance(value: float | Mean | None, unit: tuple[str, float]) -> str:
+def distance(value: Figure, unit: tuple[str, float]) -> str:
     name, metres = unit
-    return _with_margin(value, lambda one: units.rounded(one / metres), f" {name}")
+    parts = _parts(value, metres)
+    return _joined(units.rounded(*parts, decimals=0) if parts else [], f" {name}")
 
 
 @register.filter
 def distances(values: Sequence[float], unit: tuple[str, float]) -> str:
     name, metres = unit
-    return " · ".join(units.rounded(value / metres) for value in values) + f" {name}"
+    return " · ".join(units.rounded(one / metres, decimals=0)[0] for one in values) + f" {name}"
 
 
-@register.filter
-def number(value: float | Mean | None) -> str:
-    return _with_margin(value, "{:,.1f}".format, "")
-
-
-def _with_margin(
-    figure: float | Estimate | Mean | None, text: Callable[[float], str], ending: str
-) -> str:
-    if figure is None:
-        return _NONE
+def _parts(figure: Figure, unit: float = 1) -> list[float]:
+    """Its value and its margin, as far as it has them."""
     parts = figure if isinstance(figure, tuple) else [figure]
-    return " ± ".join(text(part) for part in parts if part is not None) + ending
+    return [part / unit for part in parts if part is not None]
+
+
+def _joined(parts: list[str], ending: str = "") -> str:
+    return " ± ".join(parts) + ending if parts else "\N{EN DASH}"

@@ -40,7 +40,7 @@ class OptionsForm(forms.Form):
     )
 
     def __init__(self, standing: reports.Standing, data: Any = None) -> None:
-        super().__init__(data, initial=reports.options_of(standing.subject))
+        super().__init__(data, initial=reports.options_of(standing.subject), label_suffix="")
         if not standing.report.has_scale:
             del self.fields["unit"]
         if isinstance(standing.subject, Survey):
