@@ -97,6 +97,8 @@ class Space(Struct, frozen=True):
     speck_lead: float
     """How far the axes, and the fine features, take the place of colour. Each is from 0 to 1."""
     axes: list[list[float]]
+    has_phases: bool = False
+    """Whether lightness takes the place of all else."""
 
 
 class Exposure(Struct, frozen=True):

@@ -13,6 +13,7 @@ from numba import njit
 
 from retrieval.partition import cells
 from retrieval.partition.scene import Cell, Example, Selection
+from retrieval.partition.thresholds import otsu
 from retrieval.texture.arrays import Floats, Mask
 
 # Chosen on the aerial images, with benchmarks.clicks.
@@ -83,10 +84,10 @@ def similar_nearby(features: Floats, cell: Cell) -> Mask:
 
 def _threshold(distances: Floats, texture_lead: float) -> float:
     """Otsu's. Where texture leads it is taken on logarithms, to part the nearest of many groups."""
-    threshold = _otsu(distances)
+    threshold = otsu(distances)
     if texture_lead:
         offset = LOG_OFFSET * float(distances.mean()) + 1e-6
-        nearest = math.exp(_otsu(np.log(distances + offset))) - offset
+        nearest = math.exp(otsu(np.log(distances + offset))) - offset
         threshold += texture_lead * (nearest - threshold)
     return max(threshold, MIN_THRESHOLD)
 
@@ -149,15 +150,6 @@ def _nearness(grid: tuple[int, ...], cell: Cell, radius: float) -> Floats:
         for count, at in zip(grid, cell, strict=True)
     )
     return np.outer(down, across)
-
-
-def _otsu(values: Floats) -> float:
-    """The threshold with the largest between-class variance (Otsu, 1979), from a sample."""
-    ordered = np.sort(values[:: len(values) // 50_000 + 1])
-    below, sums = np.arange(1, len(ordered)), ordered.cumsum(dtype=float)
-    above = len(ordered) - below
-    between = below * above * (sums[:-1] / below - (sums[-1] - sums[:-1]) / above) ** 2
-    return float(ordered[between.argmax()]) if len(between) else 0
 
 
 @njit(cache=True, nogil=True, fastmath=True)

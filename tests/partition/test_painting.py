@@ -83,6 +83,16 @@ def test_flat_particles_keep_their_size(prepared, blur, noise):
     assert (pixel_labels(solve(scene, clicked((60, 60)))) != discs).mean() < 0.005
 
 
+def test_crowded_particles_are_no_texture_and_two_weaves_are_no_particles(prepared):
+    y, x = np.mgrid[:200, :200]
+    dots = ((x % 12 - 5) ** 2 + (y % 12 - 5) ** 2 < 17) & (x > 11)
+    clusters = pixel_labels(solve(prepared(encode(60 + 130 * dots)), Plan("cluster", count=2)))
+    assert ((clusters == 2) != dots).mean() < 0.02
+    weaves = np.where(x < 100, x, y) // 4 % 2
+    clusters = pixel_labels(solve(prepared(encode(60 + 130 * weaves)), Plan("cluster", count=2)))
+    assert ((clusters == clusters[100, 50]) != (x < 100)).mean() < 0.1
+
+
 @pytest.mark.parametrize("most_cells", [cells.MAX_CELLS, 1000])
 def test_a_painted_pixel_keeps_its_class_until_it_is_erased(prepared, monkeypatch, most_cells):
     monkeypatch.setattr(cells, "MAX_CELLS", most_cells)

@@ -86,8 +86,10 @@ class TextureScene(ColourScene):
         fine = np.concatenate(
             [features.filled(features.fine_planes(summary), summary[0] > 0), levels]
         )
-        flatness = phases.flatness(fine, summary[0] > 0)
-        space = axes.learn(descriptors, valid, float(np.linalg.norm(deviations)), flatness)
+        is_bimodal = phases.is_bimodal(self.folder, self.width, self.height)
+        is_flat = phases.is_flat(fine, summary[0] > 0, is_bimodal=is_bimodal)
+        tint = float(np.linalg.norm(deviations))
+        space = axes.learn(descriptors, valid, tint, is_flat=is_flat, is_bimodal=is_bimodal)
         return {
             "edges": smoothing.edge_strengths(np.concatenate([fine[:3], levels]), summary[0]),
             "features": self._embedded(space, descriptors, colour, fine),
@@ -95,6 +97,8 @@ class TextureScene(ColourScene):
             "summary": summary,
             "colour": colour,
             "fine": fine,
+            "looks_phased": is_flat or is_bimodal,
+            "has_phases": space.has_phases,
             "leads": [space.texture_lead, space.speck_lead],
             "axes": space.axes,
             **descriptors._asdict(),
@@ -107,7 +111,7 @@ class TextureScene(ColourScene):
     @cached_property
     def space(self) -> Space:
         own = *self.array("leads").tolist(), self.array("axes").tolist()
-        return self.borrowed or Space(*own)
+        return self.borrowed or Space(*own, bool(self.array("has_phases")))
 
     def in_space(self, space: Space | None) -> Scene:
         if space in (None, self.space):
@@ -127,6 +131,12 @@ class TextureScene(ColourScene):
         )
 
     def select(self, examples: Sequence[Example], threshold: float | None) -> Selection:
+        if self.space.has_phases:
+            tuning = selection.Tuning(LOCAL_RADIUS, is_laplacian=True)
+            margins, threshold = selection.select(
+                self.features, self.valid, examples, threshold, tuning
+            )
+            return Selection(phases.smoothed(self._model, margins[None])[0], threshold)
         lead = self.space.texture_lead
         refit = partial(refitting.margins, self._model, texture_lead=lead)
         tuning = selection.Tuning(LOCAL_RADIUS, is_laplacian=True, texture_lead=lead, refit=refit)
@@ -137,7 +147,10 @@ class TextureScene(ColourScene):
 
     def refined(self, clusters: Bytes) -> Bytes:
         places = refitting.typical_cells(clusters, self.valid)
-        return self.classify(self.features_at(*places), clusters[places], None).labels
+        examples = self.features_at(*places), clusters[places]
+        if self.space.has_phases:
+            return phases.classify(self._model, *examples).labels
+        return self.classify(*examples, None).labels
 
     def features_at(self, rows: Integers, columns: Integers) -> Floats:
         return self._model.features_at(rows, columns)
@@ -152,9 +165,14 @@ class TextureScene(ColourScene):
         return features
 
     def classify(self, features: Floats, values: Bytes, painted: Bytes | None) -> Classification:
-        return classifier.classify(
-            self._model, features, values, painted, has_phases=self._has_phases
-        )
+        # Strokes can show that an image of two levels is of particles, even if it has regions.
+        if (
+            self._is_grey
+            and self.array("looks_phased")
+            and phases.fits(self._model, features, values)
+        ):
+            return phases.classify(self._model, features, values)
+        return classifier.classify(self._model, features, values, painted)
 
     def warm_up(self) -> None:
         learners.scikit_learn()
@@ -163,10 +181,6 @@ class TextureScene(ColourScene):
     @property
     def _is_grey(self) -> bool:
         return self.space.texture_lead + self.space.speck_lead > 0.5
-
-    @cached_property
-    def _has_phases(self) -> bool:
-        return self._is_grey and phases.flatness(self._model.fine, self.valid) > 0.5
 
     @cached_property
     def _model(self) -> Model:
@@ -185,4 +199,6 @@ class TextureScene(ColourScene):
             *(space.speck_lead * weight * plane for weight, plane in specks),
             *smoothing.enlarged(descriptors.project(np.array(space.axes)), self.grid),
         ]
+        if space.has_phases:
+            return phases.lightness_alone(fine, len(planes))
         return np.array(planes, np.float32)

@@ -9,6 +9,7 @@ import numpy as np
 
 from retrieval.partition.plans import Space
 from retrieval.partition.texture.features import FILTERS, Descriptors
+from retrieval.partition.thresholds import separability
 from retrieval.texture.arrays import Floats, Mask
 
 AXES, PAIRS = 8, 6000
@@ -25,23 +26,32 @@ GREY, COLOURFUL = 0.1, 0.3
 WEAK_REGIONS, CLEAR_REGIONS = 6, 14
 """The same for the best axis's variance ratio, and for texture."""
 GREY_GAIN = 2
+MIN_SEPARABILITY, MIN_REGION = 0.7, 0.12
+"""An image of two levels is taken for textures only if the best axis parts it so, into regions of
+at least this share. Otherwise it is of particles."""
 
 
-def learn(descriptors: Descriptors, valid: Mask, tint_deviation: float, flatness: float) -> Space:
+def learn(
+    descriptors: Descriptors, valid: Mask, tint_deviation: float, *, is_flat: bool, is_bimodal: bool
+) -> Space:
     """In a grey raster, texture leads if it has clear regions of it, and else the fine features."""
     here, there = _pairs(descriptors, valid)
     # A vision model's features vary smoothly over any image, so only the filters can show regions.
     ratios, axes = _factors(here[:, :FILTERS], there[:, :FILTERS])
     greyness = np.interp(tint_deviation, (GREY, COLOURFUL), (1, 0))
-    lead = greyness * (1 - flatness) * np.interp(ratios[0], (WEAK_REGIONS, CLEAR_REGIONS), (0, 1))
+    parted, smaller = separability(here[:, :FILTERS] @ axes[:, 0])
+    has_regions = ratios[0] > CLEAR_REGIONS and parted > MIN_SEPARABILITY and smaller > MIN_REGION
+    has_phases = bool(greyness > 0.5 and (is_flat or (is_bimodal and not has_regions)))
+    lead = (
+        0 if has_phases else greyness * np.interp(ratios[0], (WEAK_REGIONS, CLEAR_REGIONS), (0, 1))
+    )
     if here.shape[1] > FILTERS and greyness - lead < 0.5:
         ratios, axes = _factors(here, there)
     axes = np.pad(axes, [(0, here.shape[1] - len(axes)), (0, 0)])
     weights = np.maximum(1 - NOISE_RATIO / np.maximum(ratios, NOISE_RATIO), 0.05)
     weights *= (1 + GREY_GAIN * lead) / np.sqrt(max(ratios @ weights**2, MIN_VARIANCE))
-    weights *= 1 - greyness * flatness
     affine = descriptors.on_features(axes * weights, np.zeros(AXES))
-    return Space(float(lead), float(greyness - lead), affine.tolist())
+    return Space(float(lead), float(greyness - lead), affine.tolist(), has_phases)
 
 
 def noise(descriptors: Descriptors, valid: Mask) -> Floats:

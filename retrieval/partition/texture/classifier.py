@@ -14,7 +14,7 @@ import numpy as np
 from numba import njit
 
 from retrieval.partition.scene import Classification
-from retrieval.partition.texture import learners, phases, smoothing
+from retrieval.partition.texture import learners, smoothing
 from retrieval.partition.texture.learners import discriminant, softmax
 from retrieval.partition.texture.model import Lattice, Model
 from retrieval.texture.arrays import Bytes, Floats, Integers
@@ -32,9 +32,8 @@ SHARPNESS, GAIN = 0.3, 0.5
 FINE_BOOST = 5
 """Where the fine features suffice they are made surer, and so decide the borders."""
 ROUNDS = 4
-REACH, PHASE_REACH, REGION_BLUR = 7.5, 1.5, 2.0
-"""In fine cells: of edge-aware smoothing, in general and for `phases`, and of the blur that solid
-regions get besides."""
+REACH, REGION_BLUR = 7.5, 2.0
+"""In fine cells: of edge-aware smoothing, and of the blur that solid regions get besides."""
 PATCHY, SOLID = 0.86, 0.96
 """The range of `_solidity`'s coherence, from classes in specks to classes in regions."""
 _STRIP = 16
@@ -62,7 +61,7 @@ class Lesson(NamedTuple):
 
 
 def classify(
-    model: Model, features: Floats, values: Bytes, painted: Bytes | None, *, has_phases: bool
+    model: Model, features: Floats, values: Bytes, painted: Bytes | None
 ) -> Classification:
     """`painted` has the class number of each cell under a stroke, and 0 elsewhere."""
     numbers, classes = np.unique(values, return_inverse=True)
@@ -71,11 +70,6 @@ def classify(
     painted = np.zeros((1, 1), np.uint8) if painted is None else painted
     under = np.divmod(np.flatnonzero(painted), painted.shape[1])
     marks = Marks(*under, np.searchsorted(numbers, painted[under]))
-    examples = features[:, -len(model.fine) :]
-    if has_phases and (beliefs := phases.beliefs(model.fine, examples, classes)) is not None:
-        return Classification(
-            *decide(smoothing.smooth(beliefs, model.edges, PHASE_REACH, 0), numbers)
-        )
     lesson = _learn(model, features, classes, marks)
     beliefs = _apply(model, lesson)
     beliefs[:, marks.rows, marks.columns] = np.eye(len(numbers))[marks.classes].T
