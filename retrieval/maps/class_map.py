@@ -54,6 +54,9 @@ class Grid:
     def metres_per_pixel(self) -> float | None:
         return self.ground.metres_per_pixel() if self.ground else self.pixel_size
 
+    def holds(self, x: Floats, y: Floats) -> Mask:
+        return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
+
     def sizes(self, rows: Integers, firsts: Integers, ends: Integers) -> Floats:
         """The areas of stretches of rows: in square metres or, without a scale, in pixels."""
         if self.ground:
@@ -97,10 +100,15 @@ class ClassMap:
 
     def at(self, x: Floats, y: Floats) -> Bytes:
         """The class at positions in pixels. Outside the map there is no data."""
-        inside = (x >= 0) & (x < self.grid.width) & (y >= 0) & (y < self.grid.height)
+        inside = self.grid.holds(x, y)
         numbers = np.full(inside.shape, self.no_data, np.uint8)
         numbers[inside] = self.runs.at(y[inside].astype(np.int64), x[inside].astype(np.int64))
         return numbers
+
+    def has_data(self, x: Floats, y: Floats) -> Mask:
+        if self.no_data in self.runs.values:
+            return self.at(x, y) != self.no_data
+        return self.grid.holds(x, y)
 
     def save(self, file: IO[bytes]) -> None:
         about = np.frombuffer(msgspec.json.encode((self.grid, self.classes, self.no_data)), "u1")

@@ -67,7 +67,7 @@ def _covered(grid: Grid, other: ClassMap, strip: Box) -> Mask:
             interpolation(rows[window[0]], knots[0]),
             interpolation(columns[window[1]], knots[1]),
         )
-        covered[window] = other.at(down @ x @ across.T, down @ y @ across.T) != other.no_data
+        covered[window] = other.has_data(down @ x @ across.T, down @ y @ across.T)
     return covered
 
 

@@ -157,5 +157,5 @@ def _are_cut(class_map: ClassMap, contours: list[Any]) -> Mask:
     x, y = np.concatenate(contours).T
     is_cut = np.zeros(len(x), np.bool_)
     for across, down in ((-1, 0), (1, 0), (0, -1), (0, 1)):
-        is_cut |= class_map.at(x + across, y + down) == class_map.no_data
+        is_cut |= ~class_map.has_data(x + across, y + down)
     return np.logical_or.reduceat(is_cut, np.cumsum([0, *map(len, contours[:-1])]))

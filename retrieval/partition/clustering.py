@@ -33,8 +33,8 @@ class Tree(NamedTuple):
         return list(zip(parents, self.heights.tolist(), strict=True))
 
 
-def grow_tree(scene: Scene) -> Tree:
-    from scipy.cluster.hierarchy import fcluster, ward  # Only workers need it, and it loads slowly.
+def _grow_tree(scene: Scene) -> Tree:
+    from scipy.cluster.hierarchy import fcluster, ward  # It loads slowly.
 
     valid = np.flatnonzero(scene.valid)
     chosen = np.random.default_rng(0).choice(valid, min(SAMPLE, len(valid)), replace=False)
@@ -56,6 +56,9 @@ def grow_tree(scene: Scene) -> Tree:
 
 
 def load_tree(scene: Scene) -> Tree:
+    """It is grown when it is first needed: most of a survey's images never need one."""
+    if not all(map(scene.has, Tree._fields)):
+        scene.save(**_grow_tree(scene)._asdict())
     return Tree(*map(scene.array, Tree._fields))
 
 

@@ -3,6 +3,7 @@
 import math
 from functools import lru_cache
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -41,10 +42,9 @@ def picture(scene: Scene) -> bytes:
     return _on_grey(cv2.resize(layers, size, interpolation=cv2.INTER_AREA))
 
 
-def surroundings(scene: Scene, x: int, y: int, radius: int, level: int) -> bytes:
-    """A square JPEG with a pixel at its centre, and `radius` of the level's pixels around that."""
-    level = min(level, level_count(scene.width, scene.height) - 1)
-    with Level(scene.folder, level) as source:
+def surroundings(folder: Path, x: int, y: int, radius: int, level: int) -> bytes:
+    """A square JPEG of a working copy, with a pixel at its centre and `radius` around that."""
+    with Level(folder, level) as source:
         return _on_grey(source.read(Box(x >> level, y >> level, 1, 1), radius))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging.raster import Georeference, Raster
-from retrieval.partition import clustering, working_copy
+from retrieval.partition import working_copy
 from retrieval.partition.methods import DEFAULT_METHOD, get_method
 from retrieval.partition.scene import Progress, Scene, part_of
 
@@ -38,8 +38,8 @@ def prepare(
     if not arrays["counts"].any():
         raise InvalidRequestError("The image has no valid pixels.")
     scene.save(**arrays)
-    del arrays
-    scene.save(**clustering.grow_tree(scene)._asdict())
+    names = ("method", "width", "height", "cell", "georeference")
+    (folder / "scene.json").write_text(json.dumps({name: getattr(scene, name) for name in names}))
     return scene
 
 

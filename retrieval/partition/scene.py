@@ -1,12 +1,12 @@
 """A raster that has been prepared for partitioning: a folder of derived files."""
 
-import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -78,7 +78,7 @@ class Scene(ABC):
 
     @abstractmethod
     def describe(self, raster: Raster, progress: Progress) -> dict[str, Any]:
-        """The arrays to save: `features`, `counts` and any of its own. The working copy is made."""
+        """The arrays to save: `counts`, and any of its own. The working copy is made."""
 
     @abstractmethod
     def cell_indices(self, source: Level, box: Box, level: int = 0) -> CellIndices:
@@ -131,9 +131,12 @@ class Scene(ABC):
 
     def save(self, **arrays: Any) -> None:
         for name, array in arrays.items():
-            np.save(self.folder / f"{name}.npy", array)
-        names = ("method", "width", "height", "cell", "georeference")
-        (self.folder / "scene.json").write_text(json.dumps({n: getattr(self, n) for n in names}))
+            with NamedTemporaryFile(dir=self.folder, prefix="draft", delete=False) as draft:
+                np.save(draft.file, array)
+            Path(draft.name).replace(self.folder / f"{name}.npy")
+
+    def has(self, name: str) -> bool:
+        return (self.folder / f"{name}.npy").exists()
 
     def array(self, name: str) -> Any:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))

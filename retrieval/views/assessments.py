@@ -51,7 +51,7 @@ def point(request: Request, pk: str, number: int) -> HttpResponse:
         return redirect(
             assessments.open_points(assessment).filter(number__gt=number).first() or assessment
         )
-    is_prepared = preparations.is_at_hand(found.partition.preparation)
+    is_prepared = preparations.has_working_copy(found.partition.preparation)
     if request.htmx:
         return HttpResponseClientRefresh() if is_prepared else HttpResponse(status=204)
     classes = [kind for kind in assessment.known_classes if kind.id != OTHER.id]

@@ -84,13 +84,13 @@ def test_flat_particles_keep_their_size(prepared, blur, noise):
 
 
 def test_crowded_particles_are_no_texture_and_two_weaves_are_no_particles(prepared):
-    y, x = np.mgrid[:200, :200]
+    y, x = np.mgrid[:384, :384]
     dots = ((x % 12 - 5) ** 2 + (y % 12 - 5) ** 2 < 17) & (x > 11)
     clusters = pixel_labels(solve(prepared(encode(60 + 130 * dots)), Plan("cluster", count=2)))
     assert ((clusters == 2) != dots).mean() < 0.02
-    weaves = np.where(x < 100, x, y) // 4 % 2
+    weaves = np.where(x < 192, x, y) // 4 % 2
     clusters = pixel_labels(solve(prepared(encode(60 + 130 * weaves)), Plan("cluster", count=2)))
-    assert ((clusters == clusters[100, 50]) != (x < 100)).mean() < 0.1
+    assert ((clusters == clusters[100, 50]) != (x < 192)).mean() < 0.1
 
 
 @pytest.mark.parametrize("most_cells", [cells.MAX_CELLS, 1000])

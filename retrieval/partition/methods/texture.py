@@ -92,7 +92,6 @@ class TextureScene(ColourScene):
         space = axes.learn(descriptors, valid, tint, is_flat=is_flat, is_bimodal=is_bimodal)
         return {
             "edges": smoothing.edge_strengths(np.concatenate([fine[:3], levels]), summary[0]),
-            "features": self._embedded(space, descriptors, colour, fine),
             "counts": counts,
             "summary": summary,
             "colour": colour,
@@ -124,11 +123,12 @@ class TextureScene(ColourScene):
 
     @cached_property
     def features(self) -> Floats:
-        if not self.borrowed:
-            return self.array("features")
-        return self._embedded(
-            self.borrowed, self._model.descriptors, self.array("colour"), self._model.fine
-        )
+        """They are made when first needed, which for painting they are not."""
+        if self.borrowed:
+            return self._embedded()
+        if not self.has("features"):
+            self.save(features=self._embedded())
+        return self.array("features")
 
     def select(self, examples: Sequence[Example], threshold: float | None) -> Selection:
         if self.space.has_phases:
@@ -187,14 +187,13 @@ class TextureScene(ColourScene):
         descriptors = Descriptors(*map(self.array, Descriptors._fields))
         return Model(descriptors, self.array("fine"), self.array("edges"), self.valid)
 
-    def _embedded(
-        self, space: Space, descriptors: Descriptors, colour: Floats, fine: Floats
-    ) -> Floats:
+    def _embedded(self) -> Floats:
+        space, descriptors, fine = self.space, self._model.descriptors, self._model.fine
         colour_weight = 1 - space.texture_lead - (1 - SPECK_COLOUR) * space.speck_lead
         specks = zip(SPECK_WEIGHTS, fine[[features.LIGHTNESS, features.BAND_PASS]], strict=True)
         factor = reading.cover_cell(self.cell) // self.cell
         planes = [
-            *smoothing.enlarged(colour_weight * colour, self.grid, factor),
+            *smoothing.enlarged(colour_weight * self.array("colour"), self.grid, factor),
             *(colour_weight * BAND_WEIGHT * fine[features.FINE :]),
             *(space.speck_lead * weight * plane for weight, plane in specks),
             *smoothing.enlarged(descriptors.project(np.array(space.axes)), self.grid),

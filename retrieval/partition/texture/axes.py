@@ -27,7 +27,7 @@ WEAK_REGIONS, CLEAR_REGIONS = 6, 14
 """The same for the best axis's variance ratio, and for texture."""
 GREY_GAIN = 2
 MIN_SEPARABILITY, MIN_REGION = 0.7, 0.12
-"""An image of two levels is taken for textures only if the best axis parts it so, into regions of
+"""An image of two levels is taken for textures only if a strong axis parts it so, into regions of
 at least this share. Otherwise it is of particles."""
 
 
@@ -39,8 +39,8 @@ def learn(
     # A vision model's features vary smoothly over any image, so only the filters can show regions.
     ratios, axes = _factors(here[:, :FILTERS], there[:, :FILTERS])
     greyness = np.interp(tint_deviation, (GREY, COLOURFUL), (1, 0))
-    parted, smaller = separability(here[:, :FILTERS] @ axes[:, 0])
-    has_regions = ratios[0] > CLEAR_REGIONS and parted > MIN_SEPARABILITY and smaller > MIN_REGION
+    strong = (here[:, :FILTERS] @ axes[:, ratios > WEAK_REGIONS]).T
+    has_regions = any(a > MIN_SEPARABILITY and b > MIN_REGION for a, b in map(separability, strong))
     has_phases = bool(greyness > 0.5 and (is_flat or (is_bimodal and not has_regions)))
     lead = (
         0 if has_phases else greyness * np.interp(ratios[0], (WEAK_REGIONS, CLEAR_REGIONS), (0, 1))

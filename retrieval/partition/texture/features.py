@@ -75,13 +75,15 @@ def _products(weights: Floats, bias: Floats, codes: Bytes, out: Floats) -> None:
 
 def encode(planes: Iterable[Floats], valid: Mask) -> Descriptors:
     codes, scales, mask = bytearray(), [], valid.view(np.uint8)
-    nearest = np.ravel_multi_index(tuple(nearest_valid(valid)), valid.shape)
+    missing = np.flatnonzero(~valid)
+    nearest = np.ravel_multi_index(tuple(nearest_valid(valid)), valid.shape).take(missing)
     for plane in planes:
-        filled = plane.take(nearest)
+        filled = plane.copy()
+        filled.put(missing, plane.take(nearest))
         low, high = filled.min(), filled.max()
         mean, deviation = cv2.meanStdDev(filled, mask=mask)
         step = max(high - low, 1e-6) / 255
-        codes += np.rint((filled - low) / step).astype(np.uint8).tobytes()
+        codes += cv2.convertScaleAbs(filled - low, alpha=float(1 / step)).data
         scales.append((step, low, mean.item(), deviation.item() + MIN_DEVIATION))
     by_cell = cv2.transpose(np.frombuffer(codes, np.uint8).reshape(len(scales), -1))
     return Descriptors(by_cell.reshape(*valid.shape, -1), np.array(scales, np.float32).T.copy())

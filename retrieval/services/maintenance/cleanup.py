@@ -3,7 +3,7 @@
 from retrieval.services.catalogue import metadata, uploads
 from retrieval.services.files import originals, renditions
 from retrieval.services.indexing import indexes
-from retrieval.services.partitioning import exports, measurements, preparations
+from retrieval.services.partitioning import exports, map_files, preparations
 from retrieval.services.people import throttling
 from retrieval.services.search import searches
 
@@ -15,6 +15,6 @@ def remove_unused() -> None:
     renditions.remove(originals.remove_unused())
     indexes.remove_unused()
     preparations.remove_unused()
-    measurements.remove_unused()
+    map_files.remove_unused()
     exports.remove_old()
     uploads.remove_abandoned()

@@ -24,7 +24,12 @@ from retrieval.partition import references
 from retrieval.partition.labels import Frame
 from retrieval.partition.strokes import Strokes
 from retrieval.services.background import tasks
-from retrieval.services.partitioning import assessments, measurements, partitions, reports
+from retrieval.services.partitioning import (
+    assessments,
+    map_files,
+    partitions,
+    reports,
+)
 from retrieval.services.partitioning.reports import Member, Standing
 
 REFERENCE_POINTS = 1000
@@ -113,7 +118,10 @@ def _save(assessment: Assessment, standing: Standing) -> bool:
 def _unpainted(member: Member) -> tuple[ClassMap, dict[str, Any]]:
     """The part of an image's map that can be checked, and what a `Coverage` says of it."""
     assert member.row.summary
-    whole, aliases = measurements.counted_map(member.partition), member.row.summary.aliases
+    whole, aliases = (
+        map_files.load(member.partition.pk, map_files.COUNTED),
+        member.row.summary.aliases,
+    )
     classes = {
         n: OTHER if aliases.get(kind.id) == OTHER.id else kind for n, kind in whole.classes.items()
     }

@@ -4,7 +4,8 @@ from retrieval.errors import InvalidRequestError, NotFoundError
 from retrieval.maps import pictures
 from retrieval.models import CheckPoint, Partition, Subject, Survey
 from retrieval.partition import drawing
-from retrieval.services.partitioning import measurements, preparations, reports
+from retrieval.partition.working_copy import level_count
+from retrieval.services.partitioning import map_files, measurements, preparations, reports
 
 VIEWS = {"near": (32, 0), "far": (160, 1)}
 """Of a point to check: how many pixels around it, at which level."""
@@ -15,14 +16,14 @@ def of_partition(partition: Partition, kind: str) -> tuple[bytes, str]:
     if kind not in ("image", "classes", "thumbnail"):
         raise NotFoundError("There is no such picture.")
     if kind == "image":
-        return measurements.picture(partition), "image/jpeg"
+        return map_files.picture(partition.pk), "image/jpeg"
     class_map, colours = (
-        measurements.whole_map(partition.pk),
+        map_files.load(partition.pk, map_files.WHOLE),
         _colours(partition.survey or partition),
     )
     if kind == "classes":
         return pictures.classes(class_map, colours), "image/png"
-    return pictures.thumbnail(class_map, colours, measurements.picture(partition)), "image/jpeg"
+    return pictures.thumbnail(class_map, colours, map_files.picture(partition.pk)), "image/jpeg"
 
 
 def mosaic(survey: Survey) -> bytes:
@@ -30,7 +31,7 @@ def mosaic(survey: Survey) -> bytes:
     standing = reports.standing(survey)
     if not standing.placed:
         raise InvalidRequestError("No map of the survey has a georeference.")
-    maps = (measurements.whole_map(member.partition.pk) for member in standing.placed)
+    maps = (map_files.load(member.partition.pk, map_files.WHOLE) for member in standing.placed)
     return pictures.mosaic(standing.mosaic_grid(), maps, _colours(survey))
 
 
@@ -38,8 +39,10 @@ def of_point(point: CheckPoint, view: str) -> bytes:
     """A JPEG of the image alone, with the point at its centre."""
     if view not in VIEWS:
         raise NotFoundError("There is no such picture.")
-    scene = preparations.scene(point.partition.preparation)
-    return drawing.surroundings(scene, point.x, point.y, *VIEWS[view])
+    (radius, level), original = VIEWS[view], point.partition.image.original
+    level = min(level, level_count(original.width, original.height) - 1)
+    folder = preparations.working_copy(point.partition.preparation)
+    return drawing.surroundings(folder, point.x, point.y, radius, level)
 
 
 def _colours(subject: Subject) -> dict[str, str]:

@@ -2,33 +2,32 @@
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from io import BytesIO
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 import msgspec
-from django.core.files.base import ContentFile
-from django.core.files.storage import storages
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, FloatField, OuterRef, Q, QuerySet, Sum
+from django.db.models.functions import Cast
 
 from retrieval.errors import NotReadyError
 from retrieval.maps import overlaps, summaries
 from retrieval.maps.class_map import ClassMap
 from retrieval.maps.legends import MapClass
 from retrieval.maps.particles import ParticleOptions
+from retrieval.maps.summaries import Summary
 from retrieval.models import Measurement, Partition, Subject, Survey, Task
 from retrieval.models.reports import SubjectTask
 from retrieval.partition import drawing, familiarity, identities
 from retrieval.partition.plans import TrainingSet
 from retrieval.services.background import queue, tasks
-from retrieval.services.partitioning import partitions
+from retrieval.services.partitioning import map_files, partitions, preparations
 
 VERSION = 1
 """Of summaries. Raising it has every partition measured again."""
-_WHOLE, _COUNTED, _PICTURE = "whole.npz", "counted.npz", "picture.jpg"
-_BEING_MEASURED = "The map is being measured. Try again in a moment."
+MAX_KEPT_PIXELS = 50_000_000
+"""A larger survey keeps no features, which take up to 60 bytes of disk a pixel."""
 Dependent = TypeVar("Dependent", bound=SubjectTask)
 
 
@@ -68,40 +67,17 @@ def refresh(subject: Subject, members: Sequence[Partition]) -> set[UUID]:
     usable = [partition for partition in members if not problem_of(partition)]
     pending = {partition.pk for partition in usable if partition.measurement.is_waiting}
     stale = {partition.pk for partition in usable if is_stale(partition)} - pending
-    ready = [partition for partition in usable if partition.pk not in pending]
-    if _without_files(ready[:1]):  # As after a restore. Asking for every file may be slow.
-        stale.update(_without_files(ready))
+    ready = [partition.pk for partition in usable if partition.pk not in pending]
+    if map_files.lacking(ready[:1]):  # As after a restore. Asking for every file may be slow.
+        stale.update(map_files.lacking(ready))
     if stale and not pending:  # Each image that is still to come may change their overlaps again.
-        _measure_again(stale)
+        map_files.measure_again(stale)
     return pending | stale
 
 
 def problem_of(partition: Partition) -> str:
     measurement = partition.measurement
     return partition.preparation.stop_reason if measurement.is_waiting else measurement.stop_reason
-
-
-def require_files(members: Iterable[Partition]) -> None:
-    """Those that have gone are all made again at once."""
-    if gone := _without_files(members):
-        _measure_again(gone)
-        raise NotReadyError(_BEING_MEASURED)
-
-
-def counted_map(partition: Partition) -> ClassMap:
-    """Without the ground that an earlier image of its survey has too."""
-    with _open(partition.pk, _COUNTED) as file:
-        return ClassMap.load(file)
-
-
-def whole_map(pk: UUID) -> ClassMap:
-    with _open(pk, _WHOLE) as file:
-        return ClassMap.load(file)
-
-
-def picture(partition: Partition) -> bytes:
-    with _open(partition.pk, _PICTURE) as file:
-        return file.read()
 
 
 def measurable(waiting: QuerySet[Measurement]) -> QuerySet[Measurement]:
@@ -120,43 +96,74 @@ def after_measuring(waiting: QuerySet[Dependent]) -> QuerySet[Dependent]:
 
 
 def measure(measurement: Measurement, progress: tasks.Progress) -> None:
+    """Other particles or overlaps need only the stored map, and not the prepared image."""
     partition = measurement.partition
-    subject = partition.survey or partition
-    result, plan = partitions.result_of(partition), partitions.read_plan(partition)
-    classes = identities.of_map(result.legend, plan, shared_classes(subject))
-    whole = counted = result.class_map(classes)
+    subject, map_key = partition.survey or partition, _map_key(partition)
+    if measurement.key.startswith(map_key) and not map_files.lacking([partition.pk]):
+        known = msgspec.convert(measurement.summary, Summary, str_keys=True)
+        whole, notes = (
+            map_files.load(partition.pk, map_files.WHOLE),
+            _Notes(known.unfamiliar, known.aliases),
+        )
+    else:
+        whole, notes = _make_map(partition)
     progress(0.5)
-    neighbours = []
+    counted, neighbours = whole, []
     for other in _earlier(partition, overlaps.bounds(whole.grid), _footprints(subject)):
         with suppress(NotReadyError):  # The key then lacks it, so this will be done again.
-            counted = overlaps.without_covered(counted, [whole_map(other.partition)])
+            counted = overlaps.without_covered(
+                counted, [map_files.load(other.partition, map_files.WHOLE)]
+            )
             neighbours.append(other)
     options = particle_options(subject)
-    basis = msgspec.json.decode(partitions.own_basis(partition), type=TrainingSet | None)
     summary = msgspec.structs.replace(
-        summaries.summarise(whole, counted, options),
-        unfamiliar=familiarity.unfamiliar_share(result, basis),
-        aliases=identities.aliases(result, plan, classes),
+        summaries.summarise(whole, counted, options), **notes._asdict()
     )
-    _store(partition, _PICTURE, drawing.picture(result.scene))
-    for name, class_map in ((_WHOLE, whole), (_COUNTED, counted)):
-        class_map.save(file := BytesIO())
-        _store(partition, name, file.getvalue())
-    unchanged = partitions.alone(partition).filter(version=partition.version)
-    unchanged.update(legend=partitions.to_json(result.legend))
+    map_files.store(partition.pk, map_files.COUNTED, counted)
     Measurement.objects.filter(pk=measurement.pk).update(
         key=_key(partition, options, neighbours), summary=partitions.to_json(summary)
     )
 
 
-def remove_unused() -> None:
-    storage = storages["derived"]
-    with suppress(FileNotFoundError):
-        names = storage.listdir("maps")[1]
-        used = set(map(str, Measurement.objects.values_list("partition", flat=True)))
-        for name in names:
-            if name.partition(".")[0] not in used and not name.startswith(".draft"):
-                storage.delete(f"maps/{name}")
+class _Notes(NamedTuple):
+    """What a summary says that only the prepared image can tell."""
+
+    unfamiliar: float | None
+    aliases: dict[str, str]
+
+
+def _make_map(partition: Partition) -> tuple[ClassMap, _Notes]:
+    result, plan = partitions.result_of(partition), partitions.read_plan(partition)
+    partitions.forget_results()
+    classes = identities.of_map(result.legend, plan, shared_classes(partition.survey or partition))
+    basis = msgspec.json.decode(partitions.own_basis(partition), type=TrainingSet | None)
+    notes = _Notes(
+        familiarity.unfamiliar_share(result, basis), identities.aliases(result, plan, classes)
+    )
+    # Until the new key is stored, the old one must not vouch for the new files.
+    Measurement.objects.filter(partition=partition).update(key="")
+    map_files.store(partition.pk, map_files.PICTURE, drawing.picture(result.scene))
+    map_files.store(partition.pk, map_files.WHOLE, whole := result.class_map(classes))
+    unchanged = partitions.alone(partition).filter(version=partition.version)
+    unchanged.update(legend=partitions.to_json(result.legend))
+    if _is_one_of_too_many(partition):
+        preparations.drop_features(partition.preparation)
+    return whole, notes
+
+
+def _is_one_of_too_many(partition: Partition) -> bool:
+    """Whether it is of a large survey, and nobody is at work on its prepared image."""
+    preparation = partition.preparation
+    others = preparation.partitions.exclude(pk=partition.pk)
+    is_wanted = others.filter(Q(survey=None) | Q(measurement__state=Task.State.WAITING)).exists()
+    if (
+        not partition.survey
+        or is_wanted
+        or partition.updated_at > (preparation.finished_at or partition.updated_at)
+    ):
+        return False
+    pixels = Cast("image__original__width", FloatField()) * F("image__original__height")
+    return partition.survey.partitions.aggregate(all=Sum(pixels))["all"] > MAX_KEPT_PIXELS
 
 
 def _footprints(subject: Subject) -> list[Footprint]:
@@ -177,31 +184,12 @@ def _earlier(partition: Partition, bounds: Any, footprints: list[Footprint]) -> 
 
 
 def _key(partition: Partition, options: ParticleOptions, neighbours: list[Footprint]) -> str:
-    inputs = VERSION, partition.version, partition.image.pixel_size, options, neighbours
-    return hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()[:32]
+    return _map_key(partition) + _digest(options, neighbours)
 
 
-def _measure_again(pks: Iterable[UUID]) -> None:
-    tasks.enqueue(Measurement.objects.filter(partition__in=list(pks), state=Task.State.READY))
+def _map_key(partition: Partition) -> str:
+    return _digest(VERSION, partition.version, partition.image.pixel_size)
 
 
-def _without_files(members: Iterable[Partition]) -> list[UUID]:
-    return [
-        one.pk for one in members if not storages["derived"].exists(_file_name(one.pk, _COUNTED))
-    ]
-
-
-def _open(pk: UUID, name: str) -> IO[bytes]:
-    try:
-        return storages["derived"].open(_file_name(pk, name))
-    except FileNotFoundError as error:
-        _measure_again([pk])
-        raise NotReadyError(_BEING_MEASURED) from error
-
-
-def _store(partition: Partition, name: str, content: bytes) -> None:
-    storages["derived"].save(_file_name(partition.pk, name), ContentFile(content))
-
-
-def _file_name(pk: UUID, name: str) -> str:
-    return f"maps/{pk}.{name}"
+def _digest(*inputs: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()[:16]

@@ -108,6 +108,12 @@ def _solved(scene: Scene, plan: bytes, basis: bytes, pixel_size: float | None) -
     return replace(cache.solved(scene, plan, basis), pixel_size=pixel_size)
 
 
+def forget_results() -> None:
+    """For a worker, which will not need them again. Each holds its scene's features in memory."""
+    _solved.cache_clear()
+    preparations.close_scenes()
+
+
 def legend_in_words(partition: Partition, result: Result) -> list[dict[str, Any]]:
     unit = units.area_unit(result.whole, partition.plan.get("unit", ""))
     return legends.in_words(result.legend, unit)

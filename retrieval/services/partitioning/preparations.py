@@ -20,7 +20,7 @@ from filelock import FileLock
 from retrieval.errors import InvalidRequestError, NotReadyError
 from retrieval.imaging import open_raster, read_band_count
 from retrieval.models import Image, Measurement, Original, Partition, Preparation, Task
-from retrieval.partition import preparing, recipes
+from retrieval.partition import clustering, preparing, recipes
 from retrieval.partition.plans import Click, Plan
 from retrieval.partition.recipes import Recipe
 from retrieval.partition.results import solve
@@ -89,11 +89,29 @@ def scene(preparation: Preparation) -> Scene:
     raise NotPreparedError("The image is not prepared yet. Reload the page.")
 
 
-def is_at_hand(preparation: Preparation) -> bool:
+def working_copy(preparation: Preparation) -> Path:
+    """Its folder, which outlasts `drop_features`."""
+    folder = _folder(preparation.key)
+    return folder if (folder / "level-0.tif").exists() else scene(preparation).folder
+
+
+def has_working_copy(preparation: Preparation) -> bool:
     """If not, it is on its way, unless it has been stopped."""
     with suppress(NotPreparedError):
-        return bool(scene(preparation))
+        return bool(working_copy(preparation))
     return False
+
+
+def drop_features(preparation: Preparation) -> None:
+    """Free nearly all of its disk. It is prepared again when someone next opens it."""
+    folder = _folder(preparation.key)
+    for path in (folder / "scene.json", *folder.glob("*.np[yz]")):
+        with suppress(OSError):  # Windows keeps a file that is mapped.
+            path.unlink()
+
+
+def close_scenes() -> None:
+    _opened.cache_clear()
 
 
 def newest_first(waiting: QuerySet[Preparation]) -> QuerySet[Preparation]:
@@ -135,12 +153,19 @@ def prepare(preparation: Preparation, progress: tasks.Progress) -> None:
         open_raster(file, recipe.rendering, recipe.ignore) as raster,
     ):
         (draft := Path(scratch, "scene")).mkdir()
-        _warm_up(recipes.follow(recipe, raster, draft, progress))
+        prepared = recipes.follow(recipe, raster, draft, progress)
+        if not _only_waits_for_measuring(preparation):
+            _warm_up(prepared)
         shutil.rmtree(_folder(preparation.key), ignore_errors=True)
         if settings.S3_BUCKET:  # The web server may not see this disk.
             with Path(shutil.make_archive(str(draft), "tar", draft)).open("rb") as packed:
                 storages["derived"].save(_packed_name(_folder(preparation.key)), File(packed))
         draft.rename(_folder(preparation.key))
+
+
+def _only_waits_for_measuring(preparation: Preparation) -> bool:
+    waiting = {"survey__isnull": False, "measurement__state": Task.State.WAITING}
+    return preparation.partitions.filter(**waiting).count() == preparation.partitions.count()
 
 
 def _packed_name(folder: Path) -> str:
@@ -168,6 +193,7 @@ def _fetched(folder: Path) -> bool:
 
 
 def _warm_up(prepared: Scene) -> None:
-    """Click once, so that Numba compiles here and not during a new site's first real click."""
+    """Do here what a person's first click would wait for, including Numba's compiling."""
+    clustering.load_tree(prepared)
     with suppress(InvalidRequestError):
         solve(prepared, Plan(clicks=(Click(prepared.width // 2, prepared.height // 2),)))

@@ -17,7 +17,13 @@ from retrieval.maps.summaries import Summary
 from retrieval.models import Column, Image, Measurement, Partition, Subject, Survey, Task
 from retrieval.partition import identities, plans, training_sets
 from retrieval.services.background import tasks
-from retrieval.services.partitioning import ignored_areas, measurements, partitions, surveys
+from retrieval.services.partitioning import (
+    ignored_areas,
+    map_files,
+    measurements,
+    partitions,
+    surveys,
+)
 from retrieval.sheets.values import as_text
 
 _PREPARING_SHARE = 0.95
@@ -107,7 +113,7 @@ def settled(subject: Subject) -> Standing:
     found = standing(subject)
     if any(member.is_waiting for member in found.members):
         raise NotReadyError("The map is being measured.")
-    measurements.require_files(member.partition for member in found.included)
+    map_files.require(member.partition.pk for member in found.included)
     if not found.included:
         reasons = found.report.left_out.values()
         raise InvalidRequestError(next(iter(reasons), "The survey has no images."))
@@ -117,7 +123,7 @@ def settled(subject: Subject) -> Standing:
 def maps_of(members: list[Member], progress: tasks.Progress) -> Iterator[tuple[str, ClassMap]]:
     for done, member in enumerate(members):
         progress(done / len(members))
-        yield member.row.name, measurements.counted_map(member.partition)
+        yield member.row.name, map_files.load(member.partition.pk, map_files.COUNTED)
 
 
 def options_of(subject: Subject) -> dict[str, Any]:

@@ -17,7 +17,9 @@ from retrieval.models import Export, Measurement
 from retrieval.partition.plans import Style
 from retrieval.services.catalogue import images
 from retrieval.services.partitioning import (
+    assessments,
     class_sets,
+    map_files,
     measurements,
     partitions,
     preparations,
@@ -215,9 +217,29 @@ def test_a_folder_of_micrographs_gives_each_specimen_a_mean_and_an_interval(
     assert (cell.value, cell.data_type) == ("=B", "s")
 
 
+def test_a_large_survey_keeps_no_features_and_needs_none_again(
+    as_owner, survey, settle, settings, monkeypatch
+):
+    monkeypatch.setattr(measurements, "MAX_KEPT_PIXELS", 30_000)
+    before = settle(survey).report.totals
+    assert len(list(settings.SCENE_DIR.glob("*/codes.npy"))) == 1  # The one that was painted.
+    reports.configure(survey, particles=ParticleOptions(("paint-1",)))
+    points = assessments.start(survey, 20).points
+    assert settle(survey).report.totals == before
+    pictures = [as_owner.get(f"{point.get_absolute_url()}far.jpg") for point in points.all()]
+    assert [picture.status_code for picture in pictures] == [200] * 20
+    assert len(list(settings.SCENE_DIR.glob("*/codes.npy"))) == 1
+
+    as_owner.get(survey.partitions.get(image__path="1.tif").get_absolute_url())
+    run_tasks()
+    edit(survey, "1.tif", min_patch=5)
+    settle(survey)
+    assert len(list(settings.SCENE_DIR.glob("*/codes.npy"))) == 2
+
+
 def test_the_files_of_a_deleted_survey_are_removed(survey, settle):
     settle(survey)
     survey.partitions.filter(image__path__in=["0.tif", "1.tif"]).delete()
-    measurements.remove_unused()
+    map_files.remove_unused()
     kept = {name.partition(".")[0] for name in storages["derived"].listdir("maps")[1]}
     assert kept == {str(Measurement.objects.get().partition_id)}
