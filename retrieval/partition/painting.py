@@ -1,5 +1,6 @@
 """A map from painted strokes, and from what was painted on other rasters."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import cv2
@@ -48,7 +49,9 @@ def paint(scene: Scene, plan: Plan, start: Result | None, basis: TrainingSet | N
     if start and not len(own[1]):
         found = Classification(final.take(_start_labels(start)), np.zeros(scene.grid, np.uint8))
     elif len(values):
-        found = scene.classify(features, final[values], painted)
+        with ThreadPoolExecutor(1) as helper:
+            helper.submit(strokes.coverage, scene)  # The legend will then find it counted.
+            found = scene.classify(features, final[values], painted)
     else:
         found = Classification(*np.zeros((2, *scene.grid), np.uint8))
     if (labels := _saved_labels(scene, plan, basis)) is not None:

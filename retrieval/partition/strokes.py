@@ -1,7 +1,9 @@
 """Which pixels and cells a list of strokes covers."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -14,7 +16,7 @@ from rasterio import Affine
 from retrieval.imaging import Box
 from retrieval.partition.plans import MAX_STROKES, Stroke
 from retrieval.partition.scene import Scene
-from retrieval.partition.working_copy import TILE, Level, blocks
+from retrieval.partition.working_copy import TILE, Level
 from retrieval.texture.arrays import Bytes, Integers
 
 
@@ -57,27 +59,37 @@ class Strokes:
     def coverage(self, scene: Scene) -> Coverage:
         """The painted pixels with data. Only tiles whose strokes have changed are counted again."""
         counted, parts = _counted.setdefault(scene, {}), [_NOTHING]
-        for tile in blocks(scene.width, scene.height, TILE, TILE):
-            if strokes := [self.strokes[n] for n in self._near(tile)]:
+        with Level(scene.folder, 0) as source:
+            for tile, strokes in self._by_tile(scene).items():
                 known = counted.get(tile)
                 if known is None or known[0] != strokes:
-                    known = counted[tile] = strokes, self._tile_coverage(scene, tile)
+                    known = counted[tile] = strokes, self._tile_coverage(scene, source, tile)
                 parts.append(known[1])
         return Coverage(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _tile_coverage(self, scene: Scene, tile: Box) -> Coverage:
+    def _by_tile(self, scene: Scene) -> dict[Box, list[Stroke]]:
+        """The strokes whose bounds reach into each."""
+        found, limits = defaultdict(list), (scene.width - 1, scene.height - 1) * 2
+        corners = (self._bounds.clip(0, limits) // TILE * TILE).astype(int).tolist()
+        for stroke, (left, top, right, bottom) in zip(self.strokes, corners, strict=True):
+            for y, x in product(range(top, bottom + 1, TILE), range(left, right + 1, TILE)):
+                found[Box(x, y, min(TILE, scene.width - x), min(TILE, scene.height - y))].append(
+                    stroke
+                )
+        return found
+
+    def _tile_coverage(self, scene: Scene, source: Level, tile: Box) -> Coverage:
         values = self.labels(tile)
         part = Box(*cv2.boundingRect(values))
         if not part.width:
             return _NOTHING
-        with Level(scene.folder, 0) as source:
-            cells = scene.cell_indices(source, part._replace(x=tile.x + part.x, y=tile.y + part.y))
+        cells = scene.cell_indices(source, part._replace(x=tile.x + part.x, y=tile.y + part.y))
         values = values[part.slices]
         is_painted = (values > 0) & (cells >= 0)
         pairs, counts = np.unique(cells[is_painted] * 256 + values[is_painted], return_counts=True)
         return Coverage(pairs // 256, (pairs % 256).astype(np.uint8), counts)
 
-    def _near(self, box: Box, scale: int = 1) -> list[int]:
+    def _near(self, box: Box, scale: int) -> list[int]:
         x, y, width, height = (number * scale for number in box)
         left, top, right, bottom = self._bounds.T
         inside = (right >= x) & (left <= x + width) & (bottom >= y) & (top <= y + height)

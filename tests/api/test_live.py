@@ -47,7 +47,7 @@ def test_the_server_keeps_to_its_schema(site, served):
     wait_for(lambda: site.sql("SELECT 1 FROM retrieval_preparation WHERE state = 'ready'"))
     known = {
         "searches/": f'"{search}"',
-        "partitions/": f'"{partition}"',
+        "(partitions|reports)/": f'"{partition}"',
         "shares/": made("shares", search=search, title="Page"),
         "(collections|images)/": 1,
     }

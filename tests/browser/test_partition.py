@@ -4,8 +4,8 @@ import numpy as np
 import rasterio
 from playwright.sync_api import expect
 
-from tests.browser.gestures import create_collection, drop
-from tests.rasters import FOREST, SAND, WATER, WIDTH, geotiff, landscape
+from tests.browser.gestures import create_collection, drop, fits
+from tests.rasters import FOREST, SAND, SHORE, WATER, WIDTH, geotiff, landscape
 from tests.samples import write
 
 
@@ -69,10 +69,42 @@ def test_from_an_orthophoto_to_a_table_of_hectares(page, tmp_path):
     expect(page.get_by_role("columnheader", name="Open land")).to_be_visible()
     expect(page.get_by_role("link", name="Download the table")).to_be_visible()
 
+    expect(page.get_by_role("row", name="Less overlap")).to_be_visible()
+
     page.set_viewport_size({"width": 360, "height": 740})
-    page.get_by_role("link", name="in/b.tif").click()
+    page.get_by_role("link", name="in/b.tif", exact=True).click()
     expect(viewer).to_have_attribute("data-shown", "classes 0")
-    assert page.evaluate("document.documentElement.scrollWidth - innerWidth") == 0
+    assert fits(page)
+    page.get_by_label("Unit of area").select_option("acres")
+    expect(legend).to_contain_text("acres")
+    check_and_report(page)
+
+
+def check_and_report(page):
+    page.get_by_role("link", name="Check accuracy").click()
+    page.get_by_label("Points").fill("20")
+    page.get_by_role("button", name="Check accuracy").click()
+    page.wait_for_url("**/1/")
+    page.keyboard.press("?")
+    page.wait_for_url("**/2/")
+    assert fits(page)
+    page.keyboard.press("ArrowLeft")
+    for number in range(1, 21):
+        page.wait_for_url(f"**/{number}/")
+        x = int(re.search(r"at (\d+),", page.locator("footer").inner_text())[1])
+        page.keyboard.press("2" if x < SHORE else "1")
+    expect(page.locator("#accuracy")).to_contain_text(re.compile(r"100\.0 ± .* 20\s+random"))
+
+    page.get_by_role("checkbox", name="Open land").check()
+    page.get_by_role("button", name="Measure particles").click()
+    expect(page.get_by_text("Cut by an edge")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="All tables as XLSX").click()
+    assert download.value.suggested_filename == "Cover.xlsx"
+    assert fits(page)
+    page.emulate_media(media="print")
+    expect(page.get_by_role("button")).to_have_count(0)
+    assert page.get_by_alt_text("The classes of all").evaluate("image => image.naturalWidth")
 
 
 def test_a_large_upload_carries_on_after_a_dropped_connection(page, tmp_path):
