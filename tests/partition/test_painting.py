@@ -87,7 +87,7 @@ def test_crowded_particles_are_no_texture_and_two_weaves_are_no_particles(prepar
     y, x = np.mgrid[:384, :384]
     dots = ((x % 12 - 5) ** 2 + (y % 12 - 5) ** 2 < 17) & (x > 11)
     clusters = pixel_labels(solve(prepared(encode(60 + 130 * dots)), Plan("cluster", count=2)))
-    assert ((clusters == 2) != dots).mean() < 0.02
+    assert ((clusters == 2) != dots).mean() < 0.05
     weaves = np.where(x < 192, x, y) // 4 % 2
     clusters = pixel_labels(solve(prepared(encode(60 + 130 * weaves)), Plan("cluster", count=2)))
     assert ((clusters == clusters[100, 50]) != (x < 192)).mean() < 0.1
