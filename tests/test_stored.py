@@ -23,8 +23,8 @@ import json
 from contextlib import suppress
 from retrieval import tasks
 from retrieval.errors import TexsiteError
-from retrieval.models import ClassSet, Partition
-from retrieval.services.partitioning import partitions, surveys
+from retrieval.models import ClassSet, Partition, Survey
+from retrieval.services.partitioning import partitions, reports, surveys
 
 def legends(rows):
     for partition in rows.all():
@@ -36,6 +36,10 @@ def legends(rows):
 
 stored = legends(Partition.objects)
 applied = legends(surveys.start(ClassSet.objects.get(name="Cover")).partitions)
+for _ in range(2):
+    report = reports.standing(Survey.objects.earliest("created_at")).report
+    tasks.run_all_pending()
+assert report.totals and not report.left_out
 print(json.dumps([stored, list(applied.values())]))
 """
 

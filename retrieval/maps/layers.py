@@ -110,6 +110,7 @@ def _write(package: Path, shapes: Any, columns: Columns, crs: Any, has_index: bo
         promote_to_multi=True,
         crs=crs.to_wkt() if crs else None,
         append=package.exists(),
+        dataset_options={"VERSION": "1.3"},  # An older QGIS warns of a later one.
         layer_options={"SPATIAL_INDEX": has_index},
     )
 

@@ -109,8 +109,8 @@ class TextureScene(ColourScene):
 
     @cached_property
     def space(self) -> Space:
-        own = *self.array("leads").tolist(), self.array("axes").tolist()
-        return self.borrowed or Space(*own, bool(self.array("has_phases")))
+        (texture, specks), own_axes = self.array("leads").tolist(), self.array("axes").tolist()
+        return self.borrowed or Space(texture, specks, own_axes, bool(self.array("has_phases")))
 
     def in_space(self, space: Space | None) -> Scene:
         if space in (None, self.space):
