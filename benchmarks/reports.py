@@ -123,7 +123,7 @@ def particles(site: Site, data: Path) -> Iterator[Row]:
     with serving(site, path) as timer:
         id = timer.mapped(mode="cluster", count=2)
         for split in (True, False, True):  # The first also compiles the kernels, if need be.
-            options = {"classes": ["cluster-2"], "split": split}
+            options = {"classes": ["cluster-2-of-2"], "split": split}
             _, taken, peak = timer.row("", partial(timer.report, id, particles=options))
             count = timer.report(id)["sizes"][0]["particles"]
             yield f"{count:,} particles{', split' * split}", taken, peak

@@ -37,7 +37,7 @@ def legends(rows):
 stored = legends(Partition.objects)
 applied = legends(surveys.start(ClassSet.objects.get(name="Cover")).partitions)
 for _ in range(2):
-    report = reports.standing(Survey.objects.earliest("created_at")).report
+    report = reports.refreshed(Survey.objects.earliest("created_at")).report
     tasks.run_all_pending()
 assert report.totals and not report.left_out
 print(json.dumps([stored, list(applied.values())]))

@@ -102,7 +102,7 @@ class Report(View):
         subject, changes = access.subject(self.user, pk), self.body(ReportOptionsSerializer)
         if "particles" in changes:
             changes["particles"] = msgspec.convert(changes["particles"], ParticleOptions)
-            known = {kind.id for kind in reports.standing(subject).report.classes.values()}
+            known = {kind.id for kind in reports.refreshed(subject).report.classes.values()}
             if unknown := set(changes["particles"].classes) - known:
                 raise InvalidRequestError(f"The map has no class with the id {min(unknown)}.")
         if name := changes.get("specimen_column"):
@@ -183,14 +183,14 @@ class PointPicture(AssessmentView):
 
 
 def _report(subject: Subject) -> dict[str, Any]:
-    standing = reports.standing(subject)
-    outcome = assessments.latest_outcome(standing)
-    is_waiting = bool(standing.waiting or (outcome and outcome.is_waiting))
-    found = {} if is_waiting else report_tables.of_standing(standing, outcome)
+    snapshot = reports.refreshed(subject)
+    outcome = assessments.latest_outcome(snapshot)
+    is_waiting = bool(snapshot.waiting or (outcome and outcome.is_waiting))
+    found = {} if is_waiting else report_tables.of_snapshot(snapshot, outcome)
     return {
         "is_waiting": is_waiting,
         "options": {"specimen_column": None} | reports.options_of(subject),
-        "classes": standing.report.classes.values(),
-        "images": standing.members,
+        "classes": snapshot.report.classes.values(),
+        "images": snapshot.members,
         "tables": report_tables.as_json(found),
     }

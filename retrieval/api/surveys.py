@@ -46,7 +46,7 @@ class SurveySerializer(Serializer):
     waiting = serializers.SerializerMethodField(help_text="How many images are not yet measured.")
 
     def get_waiting(self, survey: Survey) -> int:
-        return reports.standing(survey).waiting
+        return reports.refreshed(survey).waiting
 
 
 class SurveyChangeSerializer(Serializer):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrieval.texture.arrays import Floats, Mask
+from retrieval.texture.arrays import Mask
 
 Z_95 = 1.96
 MIN_POINTS = 2
@@ -24,6 +24,7 @@ class Check(NamedTuple):
 
     stratum: str
     mapped: str
+    """Empty if the place is no longer part of what is checked. It then tells how much is not."""
     true: str
 
 
@@ -56,29 +57,32 @@ def estimate(
     stratum, mapped, true = np.array(checks).T
     members = [stratum == name for name in strata]
     weights = np.divide(list(strata.values()), sum(strata.values()))
+    point_weights = (weights / np.sum(members, axis=1)) @ members
+    heaviest, remains = point_weights.max(), mapped != ""
 
-    ground = (weights / np.sum(members, axis=1)) @ members  # The share that each point stands for.
+    def ratio(part: Mask, whole: Mask, one_error: float) -> Estimate:
+        """`one_error` is the least standard error of `part`."""
+        total = point_weights @ whole
+        value = point_weights @ part / total
+        residuals = [(part - value * whole)[member] for member in members]
+        variance = weights**2 @ [one.var(ddof=1) / len(one) for one in residuals]
+        return Estimate(float(value), Z_95 * float(max(variance**0.5, one_error) / total))
 
-    def mean(values: Floats | Mask, least: float = ground.max()) -> Estimate:
-        parts = [values[member] for member in members]
-        variance = weights**2 @ [part.var(ddof=1) / len(part) for part in parts]
-        value = weights @ [part.mean() for part in parts]
-        return Estimate(float(value), Z_95 * float(max(variance**0.5, least)))
-
-    def ratio(part: Mask, whole: Mask, heaviest: float) -> Estimate | None:
-        if not (total := mean(whole).value):
+    def rate(right: Mask, whole: Mask, weight: float) -> Estimate | None:
+        if not whole.any():
             return None
-        value = mean(part).value / total
-        margin = mean(part - value * whole, max(value, 1 - value) * heaviest).margin
-        return Estimate(value, margin / total)
+        value = ratio(right, whole, 0).value
+        return ratio(right, whole, max(value, 1 - value) * weight)
 
-    rows, columns = ([labels == name for name in classes] for labels in (mapped, true))
+    rows = [mapped == name for name in classes]
+    columns = [(true == name) & remains for name in classes]
     cells = [[row & column for column in columns] for row in rows]
+    shares = point_weights / (point_weights @ remains)
     return Accuracy(
         counts=[[int(cell.sum()) for cell in row] for row in cells],
-        proportions=[[mean(cell).value if cell.any() else 0 for cell in row] for row in cells],
-        overall=mean(mapped == true),
-        users=[ratio(cells[n][n], row, (ground * row).max()) for n, row in enumerate(rows)],
-        producers=[ratio(cells[n][n], column, ground.max()) for n, column in enumerate(columns)],
-        shares=list(map(mean, columns)),
+        proportions=[[float(shares @ cell) for cell in row] for row in cells],
+        overall=ratio((mapped == true) & remains, remains, heaviest),
+        users=[rate(cells[n][n], row, (point_weights * row).max()) for n, row in enumerate(rows)],
+        producers=[rate(cells[n][n], column, heaviest) for n, column in enumerate(columns)],
+        shares=[ratio(column, remains, heaviest) for column in columns],
     )

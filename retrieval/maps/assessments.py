@@ -43,27 +43,25 @@ def assess(
     strata = _summed(one.strata for one in coverages)
     unpainted = _summed(one.unpainted for one in coverages)
     painted = _summed(one.painted for one in coverages)
-    present = {*unpainted, *painted, *(check.true for check in checks)}
+    present = {*unpainted, *painted, *(check.true for check in checks if check.mapped)}
     classes = [one for one in classes if one.id in present]
     mapped = [unpainted.get(one.id, 0) + painted.get(one.id, 0) for one in classes]
     counts = Counter(check.stratum for check in checks)
-    thin = {id for id in strata if counts[id] < MIN_POINTS}
-    lacking = [one for one in classes if one.id in thin]
-    if not checks or sum(strata[id] for id in thin) > MAX_UNCHECKED * sum(strata.values()):
+    unchecked = {id: area for id, area in strata.items() if counts[id] < MIN_POINTS}
+    lacking = [one for one in classes if one.id in unchecked]
+    checks = [check for check in checks if check.stratum not in unchecked]
+    point_count = sum(bool(check.mapped) for check in checks)
+    if not point_count or sum(unchecked.values()) > MAX_UNCHECKED * sum(strata.values()):
         return Findings(classes, None, mapped, [], lacking)
-    checks = [check for check in checks if check.stratum not in thin]
-    sampled = {id: area for id, area in strata.items() if id not in thin}
+    sampled = {id: area for id, area in strata.items() if id not in unchecked}
     found = accuracy.estimate(checks, sampled, [one.id for one in classes])
-    ground = sum(area for id, area in unpainted.items() if id not in thin)
-    known = [
-        area if one.id in thin else painted.get(one.id, 0)
-        for one, area in zip(classes, mapped, strict=True)
-    ]
+    as_mapped = {id: min(area, unpainted.get(id, 0)) for id, area in unchecked.items()}
+    ground, known = sum(unpainted.values()) - sum(as_mapped.values()), _summed([painted, as_mapped])
     adjusted = [
-        Estimate(area + ground * share.value, ground * share.margin)
-        for area, share in zip(known, found.shares, strict=True)
+        Estimate(known.get(one.id, 0) + ground * share.value, ground * share.margin)
+        for one, share in zip(classes, found.shares, strict=True)
     ]
-    return Findings(classes, found, mapped, adjusted, lacking, len(checks))
+    return Findings(classes, found, mapped, adjusted, lacking, point_count)
 
 
 def _summed(parts: Iterable[dict[str, float]]) -> dict[str, float]:

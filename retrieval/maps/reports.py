@@ -92,7 +92,7 @@ class Report:
 
     @cached_property
     def has_scale(self) -> bool:
-        return any(row.summary and row.summary.grid.has_scale for row in self.rows)
+        return any(one.hectares is not None for row in self.rows for one in row.legend.values())
 
     def why_left_out(self, row: Row) -> str:
         """Of the totals. Empty if it is in them."""
@@ -167,6 +167,14 @@ class Report:
                 ]
             )
         ]
+
+    @cached_property
+    def particle_problems(self) -> dict[str, str]:
+        """The images whose particles could not be measured, with the reasons."""
+        measured = ((row.name, row.summary) for row in self.included)
+        return {
+            name: one.particle_problem for name, one in measured if one and one.particle_problem
+        }
 
     @cached_property
     def specimens(self) -> list[Specimen]:

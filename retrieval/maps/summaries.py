@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import Struct
 
+from retrieval.errors import InvalidRequestError
 from retrieval.maps import overlaps, particles, sizes
 from retrieval.maps.class_map import ClassMap, Grid
 from retrieval.maps.particles import ParticleOptions, Particles
@@ -19,6 +20,7 @@ class Summary(Struct, frozen=True):
     overlap: dict[str, Area]
     """By class id: the ground that an earlier map of the survey has too."""
     particles: dict[str, sizes.Sizes]
+    particle_problem: str = ""
     unfamiliar: float | None = None
     """The share of the image that is unlike anything that was painted."""
     aliases: dict[str, str] = {}
@@ -28,6 +30,10 @@ class Summary(Struct, frozen=True):
 def summarise(own: ClassMap, counted: ClassMap, options: ParticleOptions) -> Summary:
     """`counted` is the map without its overlap."""
     grid, before, after = own.grid, areas_by_id(own), areas_by_id(counted)
+    try:
+        found, problem = particles_by_id(counted, options), ""
+    except InvalidRequestError as error:  # The areas still hold.
+        found, problem = {}, str(error)
     return Summary(
         grid,
         grid.metres_per_pixel,
@@ -36,7 +42,8 @@ def summarise(own: ClassMap, counted: ClassMap, options: ParticleOptions) -> Sum
         overlap={
             id: before[id] - after[id] for id in before if before[id].pixels > after[id].pixels
         },
-        particles={id: sizes.of(one) for id, one in particles_by_id(counted, options).items()},
+        particles={id: sizes.of(one) for id, one in found.items()},
+        particle_problem=problem,
     )
 
 

@@ -93,6 +93,8 @@ def particles(
     yield "image", "class", "unit", "x", "y", "pixels", "area", *lengths, *shape, "cut"
     names = {kind.id: kind.name for kind in report.classes.values()}
     for image, class_map in maps:
+        if image in report.particle_problems:
+            continue
         for id, found in summaries.particles_by_id(class_map, options).items():
             scaled = {name: getattr(found, name) / metres for name in lengths}
             found = found._replace(area=found.area / metres**2, **scaled)

@@ -59,7 +59,11 @@ def paint(scene: Scene, plan: Plan, start: Result | None, basis: TrainingSet | N
     styles = {n: Style(s.name, s.colour) for n, s in styles.items() if final[n] == n}
     kept = [_samples(scene, rows, final[numbers]) for rows, numbers in (own, seeds)]
     painting = Painting(tuple(strokes.strokes), *kept)
-    saved = TrainingSet("paint", [], [], styles, paintings={OWN: painting}, merges=merges_in(final))
+    earlier = start.saved.merges if start and start.saved else {}
+    merges = {n: int(final[into]) for n, into in earlier.items() if n not in styles} | merges_in(
+        final
+    )
+    saved = TrainingSet("paint", [], [], styles, paintings={OWN: painting}, merges=merges)
     return Result(
         scene,
         found.labels,

@@ -85,9 +85,9 @@ class Plan(Settings, frozen=True):
     unit: Unit = ""
 
     @property
-    def origin(self) -> Mode:
-        """The mode that gave the classes their numbers."""
-        return self.start.mode if self.mode == "paint" and self.start else self.mode
+    def origin(self) -> Settings:
+        """What gave the classes their numbers."""
+        return self.start if self.mode == "paint" and self.start else self
 
 
 class Space(Struct, frozen=True):
@@ -135,7 +135,11 @@ class Source(Struct, frozen=True):
     author: str
     """What it was saved from, such as a partition's id."""
     numbers: dict[ClassNumber, ClassNumber]
-    """The set's number for each of the author's classes."""
+    styles: dict[int, Style]
+    """For each of the author's classes: its number in the set, and what the author called it."""
+    min_patch: MinPatch
+    turn: int = 0
+    """The later it was saved, the higher."""
 
 
 class TrainingSet(Struct, frozen=True, omit_defaults=True):
@@ -156,6 +160,10 @@ class TrainingSet(Struct, frozen=True, omit_defaults=True):
     origins: list[str] = []
     """The image that each example came from. Those of version 0.1 have none."""
     min_patch: MinPatch = 1
+    lineage: str = ""
+    """Sets of one lineage mean the same class by a number."""
+    retired: list[int] = []
+    """The numbers of the classes that it once had, which are not used again."""
     merges: dict[int, int] = {}
     """Of a result's own set: where each merged class went."""
 

@@ -32,6 +32,9 @@ def read(file: IO[bytes]) -> SetFile:
     try:
         found = msgspec.json.decode(text.decode("utf-8-sig"), type=SetFile)
         _check(found.saved)
+        bands, ranges = found.recipe.rendering.bands, found.recipe.rendering.ranges
+        if len(bands) not in (0, 1, 3) or len(ranges) not in (0, len(bands)) or b"\\u0000" in text:
+            raise ValueError("its bands or its names are not valid")
     except (ValueError, msgspec.DecodeError, zlib.error, RecursionError) as error:
         raise UnreadableFileError(
             f"This is not a set that Texsite has exported, or it is damaged: {error}."

@@ -47,9 +47,8 @@ def contribution(
             seeds = basis.paintings[image].from_start
             paintings[image] = structs.replace(paintings[image], from_start=seeds)
     numbers = {number: number for number in saved.styles}
-    source = Source(
-        sources.packed(result.labels), sources.checksum(result.scene), clicks, author, numbers
-    )
+    labels, checksum = sources.packed(result.labels), sources.checksum(result.scene)
+    source = Source(labels, checksum, clicks, author, numbers, saved.styles, plan.min_patch)
     return structs.replace(
         _with_examples(saved, examples),
         paintings=paintings,
@@ -74,7 +73,7 @@ def for_image(saved: TrainingSet, image: str) -> TrainingSet:
 
 
 def images_of(saved: TrainingSet) -> set[str]:
-    return {*saved.paintings, *(image for image, _, _ in _examples(saved))}
+    return {*saved.sources, *saved.paintings, *(image for image, _, _ in _examples(saved))}
 
 
 def merged(first: TrainingSet, second: TrainingSet, same: Mapping[int, int] = {}) -> TrainingSet:
@@ -84,23 +83,31 @@ def merged(first: TrainingSet, second: TrainingSet, same: Mapping[int, int] = {}
     take the second's names and merges. Any other class joins the one of its name.
     """
     same = {own: number for own, number in same.items() if number in first.styles}
-    gone = {same[old]: new for old, new in second.merges.items() if old in same}
-    styles, numbers = _joined_styles(first.styles, second.styles, same, gone)
-    first = _renumbered(first, [numbers[gone[n]] if n in gone else n for n in range(256)])
+    merged_into = {same[old]: new for old, new in second.merges.items() if old in same}
+    styles, numbers = _joined_styles(first, second.styles, same, merged_into)
+    taken = {*first.styles, *first.retired}
+    first = _renumbered(
+        first, [numbers[merged_into[n]] if n in merged_into else n for n in range(256)]
+    )
     second = _renumbered(second, numbers)
     # A selection is centred on its first example, whose image therefore stays first.
-    leads = bool(first.origins) and first.origins[0] in second.sources
+    is_first_image = bool(first.origins) and first.origins[0] in second.sources
     kept, new = [one for one in _examples(first) if one[0] not in second.sources], _examples(second)
-    unique = {tuple(one[1]): one for one in ([*new, *kept] if leads else [*kept, *new])}
+    unique = {tuple(one[1]): one for one in ([*new, *kept] if is_first_image else [*kept, *new])}
+    turn = 1 + max((one.turn for one in first.sources.values()), default=0)
+    added = {image: structs.replace(one, turn=turn) for image, one in second.sources.items()}
+    by_turn = sorted((first.sources | added).items(), key=lambda item: item[1].turn)
     whole = structs.replace(
         _with_examples(second, list(unique.values())),
-        threshold=second.threshold if leads else first.threshold,
+        threshold=second.threshold if is_first_image else first.threshold,
         paintings=first.paintings | second.paintings,
-        sources=dict(list((first.sources | second.sources).items())[-MAX_IMAGES:]),
+        sources=dict(by_turn[-MAX_IMAGES:]),
+        lineage=first.lineage,
         merges={},
     )
     used = {*second.styles, *numbers_in_use(whole)}
-    whole = structs.replace(whole, styles={n: style for n, style in styles.items() if n in used})
+    kept_styles = {number: style for number, style in styles.items() if number in used}
+    whole = structs.replace(whole, styles=kept_styles, retired=sorted(taken - used))
     if len(whole.examples) > MAX_EXAMPLES or len(whole.paintings) > MAX_IMAGES or 0 in styles:
         raise InvalidRequestError(_FULL)
     if whole.paintings and len(whole.styles) > MAX_CLASSES:
@@ -109,16 +116,20 @@ def merged(first: TrainingSet, second: TrainingSet, same: Mapping[int, int] = {}
 
 
 def _joined_styles(
-    known: dict[int, Style], new: dict[int, Style], same: dict[int, int], gone: dict[int, int]
+    known: TrainingSet, new: dict[int, Style], same: dict[int, int], merged_into: dict[int, int]
 ) -> tuple[dict[int, Style], list[int]]:
     """The styles of both, and the number among them of each new one."""
     numbers = [same.get(number, number) for number in range(256)]
-    styles = {n: style for n, style in known.items() if n not in gone}
-    styles |= {same[number]: style for number, style in new.items() if number in same}
+    styles = {n: style for n, style in known.styles.items() if n not in merged_into}
+    styles |= {same[n]: one for n, one in new.items() if n in same and one != known.styles[same[n]]}
     for number, style in new.items():
         if number not in same:
             named = (n for n, one in styles.items() if one.name.casefold() == style.name.casefold())
-            free = (n for n in (number, *range(1, 256)) if n not in styles and n not in known)
+            free = (
+                n
+                for n in (number, *range(1, 256))
+                if n not in {*styles, *known.styles, *known.retired}
+            )
             numbers[number] = next(named, 0) or next(free, 0)
             taken = {one.colour for one in styles.values()}
             colour = next((c for c in (style.colour, *PALETTE) if c not in taken), style.colour)

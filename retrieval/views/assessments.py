@@ -53,7 +53,11 @@ def point(request: Request, pk: str, number: int) -> HttpResponse:
         )
     is_prepared = preparations.has_working_copy(found.partition.preparation)
     if request.htmx:
-        return HttpResponseClientRefresh() if is_prepared else HttpResponse(status=204)
+        return (
+            HttpResponseClientRefresh()
+            if is_prepared or found.partition.preparation.stop_reason
+            else HttpResponse(status=204)
+        )
     classes = [kind for kind in assessment.known_classes if kind.id != OTHER.id]
     shown = assessment.points.exclude(mapped="")
     context = {

@@ -73,6 +73,10 @@ def change(request: Request, pk: str) -> HttpResponse:
         result = partitions.change(
             partition, request.body, int(version[:9]) if version.isdecimal() else None
         )
+    except preparations.NotPreparedError:
+        if not partition.preparation.is_waiting:
+            raise
+        return JsonResponse({"isPreparing": True})
     except ConflictError:
         plan = partitions.plan_of(partition)
         return JsonResponse({"conflict": {"plan": plan, "version": partition.version}})

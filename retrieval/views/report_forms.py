@@ -39,13 +39,13 @@ class OptionsForm(forms.Form):
         show_hidden_initial=True,
     )
 
-    def __init__(self, standing: reports.Standing, data: Any = None) -> None:
-        super().__init__(data, initial=reports.options_of(standing.subject), label_suffix="")
-        if not standing.report.has_scale:
+    def __init__(self, snapshot: reports.Snapshot, data: Any = None) -> None:
+        super().__init__(data, initial=reports.options_of(snapshot.subject), label_suffix="")
+        if not snapshot.report.has_scale:
             del self.fields["unit"]
-        if isinstance(standing.subject, Survey):
+        if isinstance(snapshot.subject, Survey):
             self.fields["specimen_column"] = forms.ModelChoiceField(
-                standing.subject.collection.columns.all(),
+                snapshot.subject.collection.columns.all(),
                 label="Specimens by",
                 empty_label="Folder",
                 required=False,
@@ -59,11 +59,11 @@ class ParticlesForm(forms.Form):
         label="Smallest particle, pixels", min_value=1, max_value=MAX_MIN_PATCH
     )
 
-    def __init__(self, standing: reports.Standing, data: Any = None) -> None:
-        options = reports.options_of(standing.subject)["particles"]
+    def __init__(self, snapshot: reports.Snapshot, data: Any = None) -> None:
+        options = reports.options_of(snapshot.subject)["particles"]
         super().__init__(data, initial=msgspec.structs.asdict(options))
         self.fields["classes"] = forms.MultipleChoiceField(
-            choices={kind.id: kind.name for kind in standing.report.classes.values()},
+            choices={kind.id: kind.name for kind in snapshot.report.classes.values()},
             widget=forms.CheckboxSelectMultiple,
             required=False,
         )

@@ -29,10 +29,10 @@ from retrieval.views.surveys import own_survey
 @never_cache
 def detail(request: Request, pk: str) -> HttpResponse:
     subject = access.subject(request.user, pk)
-    standing = reports.standing(subject)
-    outcome = assessments.latest_outcome(standing)
-    is_waiting = bool(standing.waiting or (outcome and outcome.is_waiting))
-    context: dict[str, Any] = {"subject": subject, "standing": standing, "is_waiting": is_waiting}
+    snapshot = reports.refreshed(subject)
+    outcome = assessments.latest_outcome(snapshot)
+    is_waiting = bool(snapshot.waiting or (outcome and outcome.is_waiting))
+    context: dict[str, Any] = {"subject": subject, "snapshot": snapshot, "is_waiting": is_waiting}
     if request.htmx:
         return (
             render(request, "reports/_progress.html", context)
@@ -45,14 +45,14 @@ def detail(request: Request, pk: str) -> HttpResponse:
         else {"partition": subject, "image": subject.image}
     )
     if not is_waiting:
-        context |= _contents(standing) | {"outcome": outcome}
+        context |= _contents(snapshot) | {"outcome": outcome}
     return render(request, "reports/detail.html", context)
 
 
 @require_POST
 def configure(request: Request, pk: str) -> HttpResponse:
     subject = access.subject(request.user, pk)
-    data = cleaned(form := OptionsForm(reports.standing(subject), request.POST))
+    data = cleaned(form := OptionsForm(reports.refreshed(subject), request.POST))
     reports.configure(subject, **{name: data[name] for name in form.changed_data})
     return redirect("report", pk)
 
@@ -60,7 +60,7 @@ def configure(request: Request, pk: str) -> HttpResponse:
 @require_POST
 def measure_particles(request: Request, pk: str) -> HttpResponse:
     subject = access.subject(request.user, pk)
-    data = cleaned(ParticlesForm(reports.standing(subject), request.POST))
+    data = cleaned(ParticlesForm(reports.refreshed(subject), request.POST))
     reports.configure(subject, particles=ParticleOptions(**data))
     return redirect(reverse("report", args=[pk]) + "#particles")
 
@@ -79,18 +79,18 @@ def mosaic(request: Request, pk: str) -> HttpResponse:
     return cached(HttpResponse(map_pictures.mosaic(own_survey(request, pk)), "image/png"))
 
 
-def _contents(standing: reports.Standing) -> dict[str, Any]:
-    report, is_survey = standing.report, isinstance(standing.subject, Survey)
+def _contents(snapshot: reports.Snapshot) -> dict[str, Any]:
+    report, is_survey = snapshot.report, isinstance(snapshot.subject, Survey)
     return {
         "report": report,
-        "mosaic": standing.mosaic_grid() if is_survey and standing.placed else None,
+        "mosaic": snapshot.mosaic_grid() if is_survey and snapshot.placed else None,
         "particles": [
             (kind, sizes, plots.histogram(sizes, report.length_unit[1]))
             for kind, sizes in report.particles
         ],
-        "settings": report_tables.settings_of(standing),
-        "options_form": OptionsForm(standing),
-        "particles_form": ParticlesForm(standing),
+        "settings": report_tables.settings_of(snapshot),
+        "options_form": OptionsForm(snapshot),
+        "particles_form": ParticlesForm(snapshot),
         "assessment_form": AssessmentForm(),
         "reference_form": ReferenceForm(),
     }

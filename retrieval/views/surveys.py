@@ -34,15 +34,15 @@ def start(request: Request, pk: int) -> HttpResponse:
 @never_cache
 def detail(request: Request, pk: str) -> HttpResponse:
     survey = own_survey(request, pk)
-    standing = reports.standing(survey)
-    if request.htmx and not standing.waiting:
+    snapshot = reports.refreshed(survey)
+    if request.htmx and not snapshot.waiting:
         return HttpResponseClientRefresh()
     context = {
         "survey": survey,
-        "standing": standing,
-        "report": standing.report,
+        "snapshot": snapshot,
+        "report": snapshot.report,
         "export_form": ExportForm(formats=exports.SURVEY_FORMATS),
-        "has_problems": any(row.problem for row in standing.report.rows),
+        "has_problems": any(row.problem for row in snapshot.report.rows),
     }
     return render(
         request, "surveys/_progress.html" if request.htmx else "surveys/detail.html", context

@@ -46,7 +46,8 @@ def test_producers_margins_follow_the_papers_equation_7():
 
 def test_a_sample_without_errors_claims_no_certainty():
     found = estimate(checks([[50, 0], [0, 50]], "ab"), {"a": 90, "b": 10}, "ab")
-    assert found.overall == found.shares[0]._replace(value=1) == pytest.approx((1, 1.96 * 0.9 / 50))
+    assert found.overall == pytest.approx((1, 1.96 * 0.9 / 50))
+    assert found.shares[0] == pytest.approx((0.9, 1.96 * 0.9 / 50))
     assert found.users[1] == pytest.approx((1, 1.96 / 50))
 
 
@@ -63,6 +64,12 @@ def test_painted_ground_is_added_as_known_and_a_rare_class_without_points_as_map
     assert [one.value for one in found.adjusted] == pytest.approx([30, 77, 1])
     assert (found.mapped, found.lacking) == ([60, 47, 1], [C])
     assert assess(checks([[3, 3]], "ab"), [coverage], [A, B, C]).accuracy is None
+
+
+def test_a_class_without_points_that_has_grown_is_not_counted_twice():
+    sample = [Check("a", "a", "a")] * 70 + [Check("a", "b", "b")] * 30
+    found = assess(sample, [Coverage({"a": 98, "b": 2}, {"a": 68.6, "b": 31.4}, {})], [A, B])
+    assert [one.value for one in found.adjusted] == pytest.approx([68.6, 31.4])
 
 
 def test_a_sample_falls_on_its_classes_and_on_each_map_by_its_ground():

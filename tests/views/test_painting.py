@@ -111,7 +111,7 @@ def test_a_set_painted_on_two_images_applies_to_those_that_arrive_later(
         finish()
         work_types.enqueue_recurring()
         run_tasks()
-        return reports.standing(survey)
+        return reports.refreshed(survey)
 
     table = arrive("later.tif", 2)
     assert [kind.name for kind in table.report.classes.values()] == ["Sand", "Forest", "Water"]

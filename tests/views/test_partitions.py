@@ -47,6 +47,7 @@ def test_a_partition_is_saved_at_its_url_and_survives_losing_its_files(
 ):
     legend = click(as_owner, partition, SAND).json()["legend"]
     shutil.rmtree(settings.SCENE_DIR)
+    assert click(as_owner, partition, WATER).json() == {"isPreparing": True}
     assert "Preparing the image" in as_owner.get(partition.get_absolute_url()).text
     run_tasks()
     assert as_owner.get(partition.get_absolute_url()).context["data"]["legend"] == legend

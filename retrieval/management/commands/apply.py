@@ -74,9 +74,11 @@ class Command(TexsiteCommand):
             report = Report(list(bar), surveyor.classes, options["unit"])
             for name, reason in (report.off_the_map if out else report.left_out).items():
                 self.fail(name, reason)
+            for name, reason in report.particle_problems.items():
+                self.fail(name, reason)
             if table:
                 _write_table(_tables(report, surveyor), table)
-            if out and report.included and (options["partial"] or not self.failures):
+            if out and report.included and (options["partial"] or not report.off_the_map):
                 with writing(out) as draft:
                     layers.write_report(report, surveyor.maps(report.off_the_map), draft)
             elif out:
@@ -91,10 +93,9 @@ class Command(TexsiteCommand):
     def _summarise(self, report: Report) -> None:
         for kind, area, share, _ in report.totals:
             self.stdout.write(f"{kind.name:<10} {share:>6.1%}  {area.text(report.unit)}")
-        overlap = f", which overlap by {report.overlap.text(report.unit)}" * bool(
-            report.overlap.pixels
-        )
-        self.stdout.write(f"From {len(report.included):,} of {len(report.rows):,} images{overlap}.")
+        self.stdout.write(f"From {len(report.included):,} of {len(report.rows):,} images.")
+        if report.overlap.pixels:
+            self.stdout.write(f"Their overlap of {report.overlap.text(report.unit)} counts once.")
         for row in report.rows:
             if row.is_unfamiliar:
                 self.stdout.write(f"{row.name} is unlike anything that was painted.")

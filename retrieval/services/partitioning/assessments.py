@@ -16,7 +16,7 @@ from retrieval.maps.legends import OTHER, MapClass
 from retrieval.models import Assessment, CheckPoint, Subject, Task
 from retrieval.services.background import queue, tasks
 from retrieval.services.partitioning import reports
-from retrieval.services.partitioning.reports import Standing
+from retrieval.services.partitioning.reports import Snapshot
 
 DEFAULT_POINTS, MIN_POINTS, MAX_POINTS = 300, 20, 5000
 MAX_REFERENCE_BYTES = 1024**3
@@ -47,7 +47,7 @@ def start(
     subject: Subject, size: int = DEFAULT_POINTS, file: "File[bytes] | None" = None, field: str = ""
 ) -> Assessment:
     """Draw `size` points to be answered, or take them from a reference `file`."""
-    reports.standing(subject)
+    reports.refreshed(subject)
     if file and file.size > MAX_REFERENCE_BYTES:
         raise InvalidRequestError(f"A reference file is at most {MAX_REFERENCE_BYTES >> 30} GB.")
     name = clean_name(file.name or "reference")[-200:] if file else ""
@@ -64,11 +64,14 @@ def reference_file(assessment: Assessment) -> str:
     return f"exports/reference-{assessment.pk}"
 
 
-def choices(standing: Standing) -> list[MapClass]:
+def choices(snapshot: Snapshot) -> list[MapClass]:
     """What a place can truly be."""
-    summaries = [row.summary for row in standing.report.rows if row.summary]
-    rests = {id for one in summaries for id, into in one.aliases.items() if into == OTHER.id}
-    return [*(kind for kind in standing.report.classes.values() if kind.id not in rests), OTHER]
+    summaries = [row.summary for row in snapshot.report.rows if row.summary]
+    into_other = {id for one in summaries for id, into in one.aliases.items() if into == OTHER.id}
+    return [
+        *(kind for kind in snapshot.report.classes.values() if kind.id not in into_other),
+        OTHER,
+    ]
 
 
 def retry(assessment: Assessment) -> None:
@@ -86,9 +89,9 @@ def answer(point: CheckPoint, truth: str) -> None:
     CheckPoint.objects.filter(pk=point.pk).update(truth=truth)
 
 
-def outcome(assessment: Assessment, standing: Standing) -> Outcome:
+def outcome(assessment: Assessment, snapshot: Snapshot) -> Outcome:
     """If the map has changed, the points are sent to be looked up again."""
-    included = {str(one.partition.pk): one for one in standing.included}
+    included = {str(one.partition.pk): one for one in snapshot.included}
     members = {pk: one for pk, one in included.items() if pk in assessment.coverages}
     is_stale = any(
         assessment.coverages[pk]["key"] != one.partition.measurement.key
@@ -98,19 +101,22 @@ def outcome(assessment: Assessment, standing: Standing) -> Outcome:
         tasks.enqueue(Assessment.objects.filter(pk=assessment.pk, state=Task.State.READY))
     if assessment.stop_reason:
         return Outcome(assessment)
-    if is_stale or assessment.is_waiting or any(one.is_waiting for one in standing.members):
+    if is_stale or assessment.is_waiting or any(one.is_waiting for one in snapshot.members):
         return Outcome(assessment, is_waiting=True)
     points = [point for point in assessment.points.all() if str(point.partition_id) in members]
-    current = choices(standing)
+    current = choices(snapshot)
     if {point.stratum for point in points}.isdisjoint(kind.id for kind in current[:-1]) and any(
         point.stratum != OTHER.id for point in points
     ):
         return Outcome(assessment, is_outdated=True)
     valid = [point for point in points if point.mapped]
+    # A dropped point that was passed over is as much a part of the sample as those around it.
+    reached = max((point.number for point in points if point.truth), default=0)
     checks = [
         Check(point.stratum, point.mapped, truth_of(point, members[str(point.partition_id)]))
-        for point in valid
-        if point.truth not in ("", CheckPoint.UNSURE)
+        for point in points
+        if point.truth != CheckPoint.UNSURE
+        and (point.truth or (not point.mapped and point.number < reached))
     ]
     classes = {kind.id: kind for kind in current}
     classes |= {kind.id: kind for kind in assessment.known_classes if kind.id not in classes}
@@ -125,9 +131,9 @@ def outcome(assessment: Assessment, standing: Standing) -> Outcome:
     )
 
 
-def latest_outcome(standing: Standing) -> Outcome | None:
-    assessment = of(standing.subject).first()
-    return outcome(assessment, standing) if assessment else None
+def latest_outcome(snapshot: Snapshot) -> Outcome | None:
+    assessment = of(snapshot.subject).first()
+    return outcome(assessment, snapshot) if assessment else None
 
 
 def truth_of(point: CheckPoint, member: reports.Member) -> str:

@@ -30,49 +30,49 @@ from retrieval.services.partitioning import (
     partitions,
     reports,
 )
-from retrieval.services.partitioning.reports import Member, Standing
+from retrieval.services.partitioning.reports import Member, Snapshot
 
 REFERENCE_POINTS = 1000
 """The most that are taken from a file for each mapped class."""
 
 
 def draw_or_look_up(assessment: Assessment, progress: tasks.Progress) -> None:
-    standing = reports.settled(assessment.subject)
+    snapshot = reports.settled(assessment.subject)
     if assessment.coverages:
-        _look_up(assessment, standing, progress)
+        _look_up(assessment, snapshot, progress)
     elif assessment.reference_name:
         with _reference(assessment) as path:
-            _draw(assessment, standing, progress, path)
+            _draw(assessment, snapshot, progress, path)
     else:
-        _draw(assessment, standing, progress, None)
+        _draw(assessment, snapshot, progress, None)
 
 
 def _draw(
-    assessment: Assessment, standing: Standing, progress: tasks.Progress, reference: Path | None
+    assessment: Assessment, snapshot: Snapshot, progress: tasks.Progress, reference: Path | None
 ) -> None:
-    size, members = REFERENCE_POINTS if reference else assessment.size, standing.included
+    size, members = REFERENCE_POINTS if reference else assessment.size, snapshot.included
     reservoir = sampling.Reservoir(size, np.random.default_rng(assessment.pk.int))
     strata, truths = Counter[str](), {}
-    for place, member in enumerate(members):
-        progress(place / len(members))
+    for index, member in enumerate(members):
+        progress(index / len(members))
         unpainted, coverage = _unpainted(member)
         assessment.coverages[str(member.partition.pk)] = coverage | {
             "strata": coverage["unpainted"]
         }
         strata.update(coverage["unpainted"])
         if reference:
-            truths[place] = _known(assessment, standing, reference, unpainted)
-            unpainted = _within(unpainted, truths[place][0])
-        reservoir.add(place, unpainted)
+            truths[index] = _reference_map(assessment, snapshot, reference, unpainted)
+            unpainted = _within(unpainted, truths[index][0])
+        reservoir.add(index, unpainted)
     if set(strata) <= {OTHER.id}:
         raise InvalidRequestError("There is nothing to check: no class lies outside the strokes.")
     counts = dict.fromkeys(strata, size) if reference else sampling.allocate(size, strata)
     points = []
-    for number, (_, place, x, y, id) in enumerate(reservoir.draw(counts), 1):
+    for number, (_, index, x, y, id) in enumerate(reservoir.draw(counts), 1):
         point = CheckPoint(assessment=assessment, number=number, x=x, y=y, stratum=id, mapped=id)
-        point.partition = members[place].partition
+        point.partition = members[index].partition
         if reference:
-            known, ids = truths[place]
+            known, ids = truths[index]
             point.truth = ids[known.at(np.array(y), np.array(x))]
         points.append(point)
     if not points:
@@ -81,14 +81,14 @@ def _draw(
             "Look at the file's coordinates."
         )
     with transaction.atomic():
-        if _save(assessment, standing):
+        if _save(assessment, snapshot):
             CheckPoint.objects.bulk_create(points, 500)
 
 
-def _look_up(assessment: Assessment, standing: Standing, progress: tasks.Progress) -> None:
+def _look_up(assessment: Assessment, snapshot: Snapshot, progress: tasks.Progress) -> None:
     points = []
-    for place, member in enumerate(members := standing.included):
-        progress(place / len(members))
+    for index, member in enumerate(members := snapshot.included):
+        progress(index / len(members))
         coverage = assessment.coverages.get(str(member.partition.pk))
         if coverage and coverage["key"] != member.partition.measurement.key:
             unpainted, now = _unpainted(member)
@@ -100,12 +100,12 @@ def _look_up(assessment: Assessment, standing: Standing, progress: tasks.Progres
             points += own
     with transaction.atomic():
         CheckPoint.objects.bulk_update(points, ["mapped"], 500)
-        _save(assessment, standing)
+        _save(assessment, snapshot)
 
 
-def _save(assessment: Assessment, standing: Standing) -> bool:
+def _save(assessment: Assessment, snapshot: Snapshot) -> bool:
     """False if it has been deleted meanwhile."""
-    classes = {kind.id: kind for kind in assessments.choices(standing)}
+    classes = {kind.id: kind for kind in assessments.choices(snapshot)}
     used = {id for pair in assessment.points.values_list("truth", "stratum") for id in pair}
     for kind in assessment.known_classes:
         if kind.id in used:
@@ -138,17 +138,17 @@ def _unpainted(member: Member) -> tuple[ClassMap, dict[str, Any]]:
     }
 
 
-def _known(
-    assessment: Assessment, standing: Standing, path: Path, class_map: ClassMap
+def _reference_map(
+    assessment: Assessment, snapshot: Snapshot, path: Path, class_map: ClassMap
 ) -> tuple[Runs, list[str]]:
-    """The file's class at each pixel, as a place in a list of ids, or 0."""
-    grid, is_alone = class_map.grid, len(standing.members) == 1
+    """The file's class at each pixel, as an index in a list of ids, or 0."""
+    grid, is_alone = class_map.grid, len(snapshot.members) == 1
     if not (is_alone or grid.is_on_earth):
         raise InvalidRequestError(
             "A reference file for several images needs them all georeferenced."
         )
     frame = Frame(grid.width, grid.height, grid.ground, is_alone)
-    found = references.read(path, frame, assessment.reference_field, standing.report.classes)
+    found = references.read(path, frame, assessment.reference_field, snapshot.report.classes)
     assessment.unmatched = sorted({*assessment.unmatched, *found.unmatched})[:20]
     return Runs.of(map(found.strokes.labels, class_map.runs.strips())), found.ids
 

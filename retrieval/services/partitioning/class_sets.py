@@ -2,10 +2,12 @@
 
 from itertools import count
 from typing import IO
+from uuid import uuid4
 
 import msgspec
 from django.contrib.auth.models import User
 from django.db import transaction
+from msgspec import structs
 
 from retrieval.errors import InvalidRequestError
 from retrieval.models import ClassSet, Collection, Partition
@@ -26,7 +28,7 @@ def save(partition: Partition, name: str) -> ClassSet:
     basis = read_set(stored) if stored and stored["mode"] == result.mode else None
     image, plan = partition.preparation.original.sha256, partitions.read_plan(partition)
     saved = training_sets.contribution(result, plan, image, str(partition.pk), basis)
-    recipe = recipes.resolved(result.scene)
+    recipe, lineage = recipes.resolved(result.scene), uuid4().hex
     with transaction.atomic():
         class_set, created = ClassSet.objects.select_for_update().get_or_create(
             collection=partition.image.collection,
@@ -34,12 +36,12 @@ def save(partition: Partition, name: str) -> ClassSet:
             name=name,
             defaults={"recipe": {}, "saved": {}},
         )
-        inherited = {number: number for number in basis.styles} if basis else {}
+        saved = structs.replace(saved, lineage=lineage)
         if not created:
-            same = inherited if partition.basis_name == name else {}
-            saved = _joined(class_set, recipe, saved, same, has_basis=bool(basis))
+            saved = _joined(class_set, recipe, saved, basis, partition.basis_name)
         elif basis:  # A copy under a new name has the other images too.
-            saved = training_sets.merged(basis, saved, inherited)
+            copy = structs.replace(basis, lineage=lineage)
+            saved = training_sets.merged(copy, saved, {number: number for number in basis.styles})
         class_set.recipe, class_set.saved = to_json(recipe), to_json(saved)
         class_set.save()
     return class_set
@@ -49,34 +51,36 @@ def _joined(
     class_set: ClassSet,
     recipe: Recipe,
     saved: TrainingSet,
-    same: dict[int, int],
-    *,
-    has_basis: bool,
+    basis: TrainingSet | None,
+    basis_name: str,
 ) -> TrainingSet:
-    """`same` has the classes that the partition took from this set, if it started from it."""
     known = read_set(class_set.saved)
     [(image, source)] = saved.sources.items()
     earlier = known.sources.get(image)
-    is_repeat = bool(earlier and earlier.author == source.author)
+    earlier = earlier if earlier and earlier.author == source.author else None
     is_alike = (known.mode, known.space) == (saved.mode, saved.space)
     is_alike &= msgspec.convert(class_set.recipe, Recipe) == recipe
-    if training_sets.images_of(known) == {image} and not has_basis and (is_alike or is_repeat):
-        return saved
+    if training_sets.images_of(known) == {image} and not basis and (is_alike or earlier):
+        return structs.replace(saved, lineage=known.lineage) if earlier else saved
     if not is_alike:
         raise InvalidRequestError(
             f"“{class_set}” was made with other settings. To add to it, start from it on this "
             "image's page. Or choose another name."
         )
-    if saved.mode == "select":
-        is_unnamed = saved.styles[1].name == SELECTED.name
-        saved = msgspec.structs.replace(saved, styles=known.styles if is_unnamed else saved.styles)
-        return training_sets.merged(known, saved, {1: 1})
-    if earlier and is_repeat:
-        same = same | earlier.numbers
-    is_unnamed = any(one.name == default_style(n).name for n, one in saved.styles.items())
-    if is_unnamed and not same:
+    # The partition's classes that the set has: their numbers there, and their last known styles.
+    numbers, seen = ({1: 1}, {1: SELECTED}) if saved.mode == "select" else ({}, {})
+    if basis and (basis_name, basis.lineage) == (class_set.name, known.lineage):
+        numbers, seen = {number: number for number in basis.styles}, basis.styles
+    if earlier:
+        numbers, seen = numbers | earlier.numbers, seen | earlier.styles
+    if not numbers and any(one.name == default_style(n).name for n, one in saved.styles.items()):
         raise InvalidRequestError("Name every class first: they join the set's by name.")
-    return training_sets.merged(known, saved, same)
+    # A style that was not changed here may have been changed from another image.
+    styles = {
+        n: known.styles.get(numbers[n], style) if style == seen.get(n) else style
+        for n, style in saved.styles.items()
+    }
+    return training_sets.merged(known, structs.replace(saved, styles=styles), numbers)
 
 
 def as_file(class_set: ClassSet) -> set_files.SetFile:
@@ -93,6 +97,6 @@ def add_file(owner: User, collection: Collection, file: IO[bytes]) -> ClassSet:
         class_set, _ = ClassSet.objects.get_or_create(
             collection=collection, owner=owner, name=name, defaults=content
         )
-        if as_file(class_set) == msgspec.structs.replace(found, name=name):
+        if as_file(class_set) == structs.replace(found, name=name):
             return class_set
         name = f"{found.name[:90]} ({next(numbers)})"

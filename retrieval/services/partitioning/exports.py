@@ -59,13 +59,13 @@ def request(
         if format not in SURVEY_FORMATS:
             raise InvalidRequestError("A survey is exported as polygons or as tables.")
         export.survey, export.is_partial = subject, allow_partial
-        if (standing := reports.standing(subject)).arriving:
+        if (snapshot := reports.refreshed(subject)).arriving:
             raise InvalidRequestError("Wait until the new images have been added.")
-        _missing(export, standing)
+        _missing(export, snapshot)
     else:
         export.partition, export.plan = subject, partitions.plan_of(subject)
         if format in TABLE_FORMATS:
-            reports.standing(subject)
+            reports.refreshed(subject)
         elif strokes_only:
             if not export.plan["strokes"]:
                 raise InvalidRequestError("Nothing has been painted yet.")
@@ -107,11 +107,11 @@ def write(export: Export, progress: tasks.Progress) -> None:
         if export.partition and export.format not in TABLE_FORMATS:
             _write_map(export, export.partition, path)
         else:
-            standing = reports.settled(export.subject)
-            missing = _missing(export, standing)
+            snapshot = reports.settled(export.subject)
+            missing = _missing(export, snapshot)
             writer = _write_tables if export.format in TABLE_FORMATS else _write_layer
-            writer(export, standing, path, progress)
-            count = len(standing.members)
+            writer(export, snapshot, path, progress)
+            count = len(snapshot.members)
             note = f" (only {count - len(missing)} of {count} images)" if missing else ""
             Export.objects.filter(pk=export.pk).update(name=_name(export, note))
         with path.open("rb") as file:
@@ -133,19 +133,19 @@ def _write_map(export: Export, partition: Partition, path: Path) -> None:
 
 
 def _write_layer(
-    export: Export, standing: reports.Standing, path: Path, progress: tasks.Progress
+    export: Export, snapshot: reports.Snapshot, path: Path, progress: tasks.Progress
 ) -> None:
-    maps = reports.maps_of(standing.placed or standing.included, progress)
-    layers.write_report(standing.report, maps, path)
+    maps = reports.maps_of(snapshot.placed or snapshot.included, progress)
+    layers.write_report(snapshot.report, maps, path)
 
 
 def _write_tables(
-    export: Export, standing: reports.Standing, path: Path, progress: tasks.Progress
+    export: Export, snapshot: reports.Snapshot, path: Path, progress: tasks.Progress
 ) -> None:
-    outcome = assessments.latest_outcome(standing)
+    outcome = assessments.latest_outcome(snapshot)
     if outcome and outcome.is_waiting:
         raise NotReadyError("The accuracy is being worked out.")
-    tables = report_tables.of_standing(standing, outcome, progress)
+    tables = report_tables.of_snapshot(snapshot, outcome, progress)
     if export.format == "xlsx":
         workbooks.write(tables, path)
     elif export.table in tables:
@@ -154,9 +154,9 @@ def _write_tables(
         raise InvalidRequestError(f"The report has no table of {export.table} yet.")
 
 
-def _missing(export: Export, standing: reports.Standing) -> dict[str, str]:
+def _missing(export: Export, snapshot: reports.Snapshot) -> dict[str, str]:
     """The images that the file will lack, with the reasons. It raises unless that was allowed."""
-    report, waiting = standing.report, {one.row.name for one in standing.members if one.is_waiting}
+    report, waiting = snapshot.report, {one.row.name for one in snapshot.members if one.is_waiting}
     lacking = report.left_out if export.format in TABLE_FORMATS else report.off_the_map
     missing = {name: reason for name, reason in lacking.items() if name not in waiting}
     if missing and not export.is_partial:

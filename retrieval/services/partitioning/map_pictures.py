@@ -28,11 +28,11 @@ def of_partition(partition: Partition, kind: str) -> tuple[bytes, str]:
 
 def mosaic(survey: Survey) -> bytes:
     """A PNG of all the maps that are on the Earth."""
-    standing = reports.standing(survey)
-    if not standing.placed:
+    snapshot = reports.refreshed(survey)
+    if not snapshot.placed:
         raise InvalidRequestError("No map of the survey has a georeference.")
-    maps = (map_files.load(member.partition.pk, map_files.WHOLE) for member in standing.placed)
-    return pictures.mosaic(standing.mosaic_grid(), maps, _colours(survey))
+    maps = (map_files.load(member.partition.pk, map_files.WHOLE) for member in snapshot.placed)
+    return pictures.mosaic(snapshot.mosaic_grid(), maps, _colours(survey))
 
 
 def of_point(point: CheckPoint, view: str) -> bytes:

@@ -101,12 +101,12 @@ def measure(measurement: Measurement, progress: tasks.Progress) -> None:
     subject, map_key = partition.survey or partition, _map_key(partition)
     if measurement.key.startswith(map_key) and not map_files.lacking([partition.pk]):
         known = msgspec.convert(measurement.summary, Summary, str_keys=True)
-        whole, notes = (
+        whole, facts = (
             map_files.load(partition.pk, map_files.WHOLE),
-            _Notes(known.unfamiliar, known.aliases),
+            _SceneFacts(known.unfamiliar, known.aliases),
         )
     else:
-        whole, notes = _make_map(partition)
+        whole, facts = _make_map(partition)
     progress(0.5)
     counted, neighbours = whole, []
     for other in _earlier(partition, overlaps.bounds(whole.grid), _footprints(subject)):
@@ -117,7 +117,7 @@ def measure(measurement: Measurement, progress: tasks.Progress) -> None:
             neighbours.append(other)
     options = particle_options(subject)
     summary = msgspec.structs.replace(
-        summaries.summarise(whole, counted, options), **notes._asdict()
+        summaries.summarise(whole, counted, options), **facts._asdict()
     )
     map_files.store(partition.pk, map_files.COUNTED, counted)
     Measurement.objects.filter(pk=measurement.pk).update(
@@ -125,20 +125,21 @@ def measure(measurement: Measurement, progress: tasks.Progress) -> None:
     )
 
 
-class _Notes(NamedTuple):
+class _SceneFacts(NamedTuple):
     """What a summary says that only the prepared image can tell."""
 
     unfamiliar: float | None
     aliases: dict[str, str]
 
 
-def _make_map(partition: Partition) -> tuple[ClassMap, _Notes]:
+def _make_map(partition: Partition) -> tuple[ClassMap, _SceneFacts]:
     result, plan = partitions.result_of(partition), partitions.read_plan(partition)
     partitions.forget_results()
-    classes = identities.of_map(result.legend, plan, shared_classes(partition.survey or partition))
+    shared = shared_classes(partition.survey or partition)
+    classes = identities.of_map(result.legend, plan, shared)
     basis = msgspec.json.decode(partitions.own_basis(partition), type=TrainingSet | None)
-    notes = _Notes(
-        familiarity.unfamiliar_share(result, basis), identities.aliases(result, plan, classes)
+    facts = _SceneFacts(
+        familiarity.unfamiliar_share(result, basis), identities.aliases(result, plan, shared)
     )
     # Until the new key is stored, the old one must not vouch for the new files.
     Measurement.objects.filter(partition=partition).update(key="")
@@ -146,12 +147,12 @@ def _make_map(partition: Partition) -> tuple[ClassMap, _Notes]:
     map_files.store(partition.pk, map_files.WHOLE, whole := result.class_map(classes))
     unchanged = partitions.alone(partition).filter(version=partition.version)
     unchanged.update(legend=partitions.to_json(result.legend))
-    if _is_one_of_too_many(partition):
+    if _should_drop_features(partition):
         preparations.drop_features(partition.preparation)
-    return whole, notes
+    return whole, facts
 
 
-def _is_one_of_too_many(partition: Partition) -> bool:
+def _should_drop_features(partition: Partition) -> bool:
     """Whether it is of a large survey, and nobody is at work on its prepared image."""
     preparation = partition.preparation
     others = preparation.partitions.exclude(pk=partition.pk)

@@ -54,6 +54,8 @@ def start(
 
 def start_from(class_set: ClassSet, image: Image) -> Partition:
     saved = read_set(class_set.saved)
+    if source := saved.sources.get(image.original.sha256):
+        saved = msgspec.structs.replace(saved, min_patch=source.min_patch)
     return Partition.objects.create(
         owner=class_set.owner,
         image=image,

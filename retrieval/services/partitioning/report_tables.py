@@ -18,7 +18,7 @@ from retrieval.partition.recipes import Recipe
 from retrieval.services.background import tasks
 from retrieval.services.files import downloads
 from retrieval.services.partitioning import assessments, measurements, partitions, reports
-from retrieval.services.partitioning.reports import Standing
+from retrieval.services.partitioning.reports import Snapshot
 
 TITLES = {
     "areas": "Areas by image",
@@ -48,23 +48,23 @@ def of_report(
     return found
 
 
-def of_standing(
-    standing: Standing,
+def of_snapshot(
+    snapshot: Snapshot,
     outcome: assessments.Outcome | None,
     progress: tasks.Progress = lambda share: None,
 ) -> dict[str, Table]:
-    options = measurements.particle_options(standing.subject)
-    found = of_report(standing.report, reports.maps_of(standing.included, progress), options)
+    options = measurements.particle_options(snapshot.subject)
+    found = of_report(snapshot.report, reports.maps_of(snapshot.included, progress), options)
     if outcome and outcome.findings and outcome.findings.accuracy:
-        found["accuracy"] = tables.accuracy(standing.report, outcome.findings)
+        found["accuracy"] = tables.accuracy(snapshot.report, outcome.findings)
         found["confusion"] = tables.confusion(outcome.findings)
-        found["points"] = _points(standing, outcome)
-    return found | {"settings": as_table(settings_of(standing))}
+        found["points"] = _points(snapshot, outcome)
+    return found | {"settings": as_table(settings_of(snapshot))}
 
 
 def areas_sheet(survey: Survey) -> bytes:
     """CSV, at once: an image that is not done says so in its row."""
-    return downloads.spreadsheet(tables.areas(reports.standing(survey).report))
+    return downloads.spreadsheet(tables.areas(reports.refreshed(survey).report))
 
 
 def as_json(found: dict[str, Table]) -> dict[str, list[dict[str, object]]]:
@@ -77,12 +77,12 @@ def as_table(settings: Settings) -> Table:
     return iter([("setting", "value"), *settings])
 
 
-def settings_of(standing: Standing) -> Settings:
-    subject = standing.subject
+def settings_of(snapshot: Snapshot) -> Settings:
+    subject = snapshot.subject
     if isinstance(subject, Partition):
         own, recipe = _of_partition(subject), subject.preparation.recipe
     else:
-        corrected = sum(member.is_corrected for member in standing.members)
+        corrected = sum(member.is_corrected for member in snapshot.members)
         own = [
             ("Collection", str(subject.collection)),
             ("Folder", subject.folder),
@@ -91,7 +91,7 @@ def settings_of(standing: Standing) -> Settings:
         own, recipe = [*own, ("Corrected images", str(corrected))], subject.recipe
     options = reports.options_of(subject)
     shared = settings(
-        standing.report, msgspec.convert(recipe, Recipe), options["min_patch"], options["particles"]
+        snapshot.report, msgspec.convert(recipe, Recipe), options["min_patch"], options["particles"]
     )
     return [(name, value) for name, value in (*own, *shared) if value]
 
@@ -118,6 +118,7 @@ def settings(
             "Particles",
             f"From {particles.min_pixels:,} pixels; {splitting}" if report.particles else "",
         ),
+        ("Particles not measured in", ", ".join(report.particle_problems)),
         ("Made", f"{timezone.localtime():%Y-%m-%d %H:%M %Z}, by Texsite {version('texsite')}"),
     ]
     return [(name, value) for name, value in found if value]
@@ -140,11 +141,11 @@ def _of_partition(partition: Partition) -> Settings:
     ]
 
 
-def _points(standing: Standing, outcome: assessments.Outcome) -> Table:
+def _points(snapshot: Snapshot, outcome: assessments.Outcome) -> Table:
     """Only the answered ones, so that the rest can still be answered without the map's word."""
-    members = {member.partition.pk: member for member in standing.included}
+    members = {member.partition.pk: member for member in snapshot.included}
     names = {kind.id: kind.name for kind in outcome.assessment.known_classes}
-    names |= {kind.id: kind.name for kind in assessments.choices(standing)}
+    names |= {kind.id: kind.name for kind in assessments.choices(snapshot)}
     yield "point", "image", "x", "y", "stratum", "mapped", "true"
     for point in outcome.assessment.points.exclude(truth__in=["", CheckPoint.UNSURE]).exclude(
         mapped=""

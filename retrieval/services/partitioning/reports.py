@@ -38,7 +38,9 @@ class Member(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Standing:
+class Snapshot:
+    """A report as it is now, with the partitions that its rows come from."""
+
     subject: Subject
     members: list[Member]
     report: Report
@@ -83,7 +85,7 @@ class Standing:
         )
 
 
-def standing(subject: Subject) -> Standing:
+def refreshed(subject: Subject) -> Snapshot:
     """Whatever is out of date is sent to be measured, and counts as waiting."""
     if isinstance(subject, Partition) and subject.survey_id:
         raise InvalidRequestError("This map is part of a survey. Use the survey's report.")
@@ -95,7 +97,7 @@ def standing(subject: Subject) -> Standing:
     members = [
         Member(
             one,
-            _row(one, shared, column),
+            _row(one, shared, column, is_waiting=one.pk in waiting),
             one.pk in waiting,
             one in corrected,
             ignored_areas.have_changed(one),
@@ -103,14 +105,14 @@ def standing(subject: Subject) -> Standing:
         for one in own
     ]
     report = Report([member.row for member in members], shared or {}, options_of(subject)["unit"])
-    return Standing(
+    return Snapshot(
         subject, members, report, surveys.arriving(subject) if isinstance(subject, Survey) else 0
     )
 
 
-def settled(subject: Subject) -> Standing:
+def settled(subject: Subject) -> Snapshot:
     """For a task: with every map measured, and its files at hand."""
-    found = standing(subject)
+    found = refreshed(subject)
     if any(member.is_waiting for member in found.members):
         raise NotReadyError("The map is being measured.")
     map_files.require(member.partition.pk for member in found.included)
@@ -164,11 +166,17 @@ def partitions_of(subject: Subject) -> QuerySet[Partition]:
     return subject.partitions.all() if isinstance(subject, Survey) else partitions.alone(subject)
 
 
-def _row(partition: Partition, shared: dict[int, MapClass] | None, column: Column | None) -> Row:
+def _row(
+    partition: Partition,
+    shared: dict[int, MapClass] | None,
+    column: Column | None,
+    *,
+    is_waiting: bool,
+) -> Row:
     legend = msgspec.convert(partition.legend or [], list[LegendEntry])
     classes = identities.of_map(legend, partitions.read_plan(partition), shared)
     problem, stored = measurements.problem_of(partition), partition.measurement.summary
-    summary = msgspec.convert(stored, Summary | None, str_keys=True)
+    summary = msgspec.convert(None if is_waiting else stored, Summary | None, str_keys=True)
     image = partition.image
     return Row(image.path, by_id(legend, classes), summary, problem, specimen_of(image, column))
 

@@ -4,6 +4,7 @@ import { merge } from "./merge.js";
 
 const [RETRY_MS, MAX_STEPS] = [2000, 200];
 const UNREACHABLE = "The site cannot be reached. Keep this page open: your changes will be saved when it can.";
+const PREPARING = "The image is being prepared again. Keep this page open: your changes will then be saved.";
 
 export class Session {
   #past = [];
@@ -103,9 +104,9 @@ export class Session {
     let answer;
     try {
       // It may have been saved all the same, so this very plan is sent until its fate is known.
-      while (!(answer = await send())) {
+      while (!(answer = await send()) || answer.isPreparing) {
         this.isCutOff = true;
-        this.onProblem(UNREACHABLE);
+        this.onProblem(answer ? PREPARING : UNREACHABLE);
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
     } finally {

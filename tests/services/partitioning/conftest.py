@@ -25,12 +25,12 @@ def mapped(owner, collection, add, finish):
 
 @pytest.fixture
 def settle():
-    """Has a partition or survey measured, and gives its standing."""
+    """Has a partition or survey measured, and gives its snapshot."""
 
     def settle(subject):
         for _ in range(4):
-            if not (standing := reports.standing(subject)).waiting:
-                return standing
+            if not (snapshot := reports.refreshed(subject)).waiting:
+                return snapshot
             run_tasks()
         raise AssertionError("It never settles")
 

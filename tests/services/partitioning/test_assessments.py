@@ -4,11 +4,12 @@ import msgspec
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import F
 from django.urls import reverse
 from rasterio import Affine, warp
 
 from retrieval.maps import sampling
-from retrieval.partition.plans import Plan, Stroke, Style
+from retrieval.partition.plans import Plan, Settings, Stroke, Style
 from retrieval.services.catalogue import images
 from retrieval.services.partitioning import assessments, class_sets, partitions, surveys
 from tests.rasters import (
@@ -96,7 +97,7 @@ def test_a_sample_finds_the_area_that_the_map_missed_and_follows_its_correction(
     partitions.change(partition, msgspec.json.encode(painted(THREE_STROKES[0], BLOCK, lake)))
     outcome = outcome_of(partition)
     assert outcome.dropped == points.filter(x__range=(400, 499), y__range=(205, 249)).count() > 0
-    assert outcome.findings.accuracy.producers[2].value == 1
+    assert outcome.findings.accuracy.producers[2].value == pytest.approx(1)
 
     merged = painted(THREE_STROKES[0], BLOCK, lake, classes={3: Style(into=1)})
     partitions.change(partition, msgspec.json.encode(merged))
@@ -104,6 +105,25 @@ def test_a_sample_finds_the_area_that_the_map_missed_and_follows_its_correction(
     assert [kind.id for kind in findings.classes] == ["paint-1", "paint-2"]
     assert sum(map(sum, findings.accuracy.counts)) == 400 - outcome.dropped
     partitions.change(partition, msgspec.json.encode(Plan("cluster")))
+    assert outcome_of(partition).is_outdated
+
+
+def test_painting_much_of_one_stratum_leaves_the_areas_true(mapped, outcome_of):
+    partition = mapped("a.tif", painted(*THREE_STROKES), geotiff(landscape()))
+    checked(partition)
+    partitions.change(partition, msgspec.json.encode(painted(*THREE_STROKES, BLOCK)))
+    assert is_near(outcome_of(partition).findings, TRUE_PIXELS)
+
+
+def test_answers_follow_merges_into_a_painting_but_not_another_clustering(mapped, outcome_of):
+    partition = mapped("a.tif", Plan("cluster", count=4), geotiff(landscape()))
+    points = assessments.start(partition, 40).points
+    run_tasks()
+    points.update(truth=F("mapped"))
+    start = Settings("cluster", count=4, styles={3: Style(into=1), 4: Style(into=2)})
+    partitions.change(partition, msgspec.json.encode(painted(start=start)))
+    assert outcome_of(partition).findings.accuracy.overall.value == pytest.approx(1)
+    partitions.change(partition, msgspec.json.encode(Plan("cluster", count=6)))
     assert outcome_of(partition).is_outdated
 
 

@@ -58,7 +58,7 @@ def test_a_set_gives_each_of_its_images_the_map_that_it_was_saved_with(mapped, p
         "corrections": (Click(*WATER, 2),),
         "strokes": (stroke(1, WATER),),
     }
-    change(second, msgspec.structs.replace(partitions.read_plan(second), **more))
+    change(second, msgspec.structs.replace(partitions.read_plan(second), **more, min_patch=1))
     for name in ("Set", "Copy"):
         class_set = class_sets.save(second, name)
         assert the_map(mapped("a.tif", class_set=class_set)) == the_map(first)
@@ -91,15 +91,31 @@ def test_a_renamed_or_merged_class_leaves_nothing_behind(
     partition = mapped("a.tif", plan, image(0))
     class_set = class_sets.save(partition, "Set")
     if has_second_image:
-        class_set = class_sets.save(mapped("b.tif", data=image(1), class_set=class_set), "Set")
+        second = mapped("b.tif", data=image(1), class_set=class_set)
+        class_set = class_sets.save(second, "Set")
     if starts_from_the_set:
         partition = mapped("a.tif", class_set=class_set)
     styles = NAMES | {1: Style("Renamed"), 4: Style("D", into=2)}
     change(partition, msgspec.structs.replace(plan, styles=styles, classes=styles))
     class_set = class_sets.save(partition, "Set")
+    if has_second_image:  # It still has the old classes.
+        class_set = class_sets.save(second, "Set")
     assert names(class_set) == ["Renamed", "B", "C"]
     for path in ("a.tif", "b.tif")[: 1 + has_second_image]:
         assert set(the_map(mapped(path, class_set=class_set))[1]) == {1, 2, 3}
+
+
+def test_another_set_of_the_same_name_is_joined_by_names_and_not_by_numbers(mapped):
+    def cover(path, seed, names, *places):
+        strokes = [stroke(n, place) for n, place in enumerate(places, 1)]
+        classes = {n: Style(name) for n, name in enumerate(names, 1)}
+        return mapped(path, painted(*strokes, classes=classes), image(seed))
+
+    old = class_sets.save(cover("a.tif", 0, ["Sand", "Forest"], SAND, FOREST), "Set")
+    second = mapped("b.tif", data=image(1), class_set=old)
+    old.delete()
+    class_sets.save(cover("c.tif", 2, ["Water", "Sand"], WATER, SAND), "Set")
+    assert names(class_sets.save(second, "Set")) == ["Water", "Sand", "Forest"]
 
 
 def test_unnamed_clusters_are_not_added_to_a_set_by_their_numbers(mapped):

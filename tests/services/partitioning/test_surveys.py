@@ -12,6 +12,7 @@ from rasterio import Affine, warp
 from scipy import stats
 
 from retrieval.errors import InvalidRequestError
+from retrieval.maps import particles
 from retrieval.maps.particles import ParticleOptions
 from retrieval.models import Export, Measurement
 from retrieval.partition.plans import Style
@@ -23,6 +24,7 @@ from retrieval.services.partitioning import (
     measurements,
     partitions,
     preparations,
+    report_tables,
     reports,
     surveys,
 )
@@ -59,8 +61,8 @@ def survey(survey_of):
     return survey_of({f"{n}.tif": sheet_at(n, 1000 * n) for n in range(3)})
 
 
-def problems(standing):
-    return [row.problem for row in standing.report.rows]
+def problems(snapshot):
+    return [row.problem for row in snapshot.report.rows]
 
 
 def edit(survey, path, **changes):
@@ -120,16 +122,16 @@ def test_after_a_restore_an_old_link_and_a_new_export_both_work(
 def test_a_class_stays_one_whatever_an_image_calls_it(survey, settle, exported):
     before = settle(survey).report.totals
     edit(survey, "1.tif", classes={1: Style("sand", "#000000"), 2: Style("Sand")}, unit="acres")
-    standing = settle(survey)
-    assert standing.report.totals == before
-    assert not any(member.is_corrected for member in standing.members)
+    snapshot = settle(survey)
+    assert snapshot.report.totals == before
+    assert not any(member.is_corrected for member in snapshot.members)
     for path, number, name in (("1.tif", 3, "Road"), ("2.tif", 4, "road"), ("0.tif", 3, "Roof")):
         edit(survey, path, strokes=(stroke(number, (70, 80), 9),), classes={number: Style(name)})
-    standing = settle(survey)
-    assert all(member.is_corrected for member in standing.members)
+    snapshot = settle(survey)
+    assert all(member.is_corrected for member in snapshot.members)
     fields = layer(exported(survey, "gpkg"))[2]
     expected = {1: "Sand", 2: "Forest", 3: "Roof", 4: "Road"}
-    assert {number: kind.name for number, kind in standing.report.classes.items()} == expected
+    assert {number: kind.name for number, kind in snapshot.report.classes.items()} == expected
     assert set(zip(fields["class_number"], fields["class"], strict=True)) == set(expected.items())
 
 
@@ -154,6 +156,9 @@ def test_overlapping_ground_counts_once_in_the_total_and_in_the_layer(survey_of,
     )
     assert fields["hectares"].sum() == pytest.approx(28_000 * PIXEL)
 
+    edit(survey, "b.tif", classes={2: Style(into=1)})
+    stale = [row for row in sheet(report_tables.areas_sheet(survey)) if row["image"] == "b.tif"]
+    assert [(row["counted_area"], row["problem"]) for row in stale] == [("", "Not measured yet.")]
     images.delete(survey.collection.images.filter(path="a.tif"))
     assert [row.overlap.pixels for row in settle(survey).report.rows] == [0, 1000]
 
@@ -215,6 +220,13 @@ def test_a_folder_of_micrographs_gives_each_specimen_a_mean_and_an_interval(
     assert {(row["specimen"], row["images"]) for row in tables["specimens"]} == {("", 3), ("=B", 2)}
     cell = load_workbook(exported(survey, "xlsx"))["specimens"]["A4"]
     assert (cell.value, cell.data_type) == ("=B", "s")
+
+
+def test_particles_that_cannot_be_split_leave_the_areas_whole(survey, settle, monkeypatch):
+    monkeypatch.setattr(particles, "MAX_SPLIT_PIXELS", 100)
+    reports.configure(survey, particles=ParticleOptions(("paint-1",), split=True))
+    report = settle(survey).report
+    assert (report.left_out, len(report.particle_problems)) == ({}, 3)
 
 
 def test_a_large_survey_keeps_no_features_and_needs_none_again(
