@@ -80,7 +80,7 @@ class AssessmentSerializer(TaskSerializer):
     id = serializers.UUIDField()
     reference_name = serializers.CharField(allow_blank=True)
     unmatched = serializers.ListField(child=serializers.CharField())
-    classes = MapClassSerializer(many=True, source="known_classes")
+    classes = MapClassSerializer(many=True, source="current_classes")
 
 
 class CheckPointSerializer(Serializer):

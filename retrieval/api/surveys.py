@@ -130,4 +130,4 @@ class SurveyDetail(SurveyView):
 class Areas(SurveyView):
     @sends("text/csv")
     def get(self, request: Request, pk: str) -> HttpResponseBase:
-        return download(report_tables.areas_sheet(self.survey(pk)), "areas.csv")
+        return download(*report_tables.areas_sheet(self.survey(pk)))

@@ -178,16 +178,15 @@ class Report:
 
     @cached_property
     def specimens(self) -> list[Specimen]:
-        """Each image is one field of view. A share needs no pixel size, so more images count."""
+        """Each image is one field of view."""
         groups = defaultdict(list)
-        for row in self.rows:
-            if row.legend and not row.problem:
-                groups[row.specimen].append(row)
+        for row in self.included:
+            groups[row.specimen].append(row)
         return [self._specimen(name, rows) for name, rows in sorted(groups.items())]
 
     def _specimen(self, name: str, rows: list[Row]) -> Specimen:
         shares, counts, medians = {}, {}, {}
-        measured = [row.summary for row in rows if row.summary and not self.why_left_out(row)]
+        measured = [row.summary for row in rows if row.summary]
         for id in (kind.id for kind in self.classes.values()):
             shares[id] = mean([row.legend[id].share if id in row.legend else 0 for row in rows])
             parts = [one.particles[id] for one in measured if id in one.particles]

@@ -28,14 +28,14 @@ def areas(report: Report) -> Table:
         "unit",
     )
     for row in report.rows:
-        problem = report.why_left_out(row)
+        problem, legend = report.why_left_out(row), {} if row.problem else row.legend
         for kind in report.classes.values():
-            if entry := row.legend.get(kind.id):
+            if entry := legend.get(kind.id):
                 counted = None if problem else row.counted(kind.id).in_unit(report.unit)
                 figures = entry.hectares, 100 * entry.share, entry.pixels
                 own = entry.area.in_unit(report.unit)
                 yield row.name, kind.name, *figures, problem, own, counted, report.unit
-        if not row.legend:
+        if not legend:
             yield row.name, None, None, None, None, problem, None, None, None
 
 

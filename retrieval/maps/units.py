@@ -67,7 +67,11 @@ def length_unit(metres: float) -> tuple[str, float]:
 
 
 def rounded(value: float, *others: float, decimals: int = 2) -> list[str]:
-    """With so many decimals, or more to show three digits of the first."""
+    """With so many decimals, or more to show three digits of the first. Large ones have none."""
     first = value or max(others, default=0)
-    decimals = max(decimals, 2 - math.floor(math.log10(abs(first)))) if first else 0
+    decimals = (
+        max(decimals if abs(first) < 10_000 else 0, 2 - math.floor(math.log10(abs(first))))
+        if first
+        else 0
+    )
     return [f"{one:,.{decimals}f}" if decimals < 9 else f"{one:.2e}" for one in (value, *others)]

@@ -105,6 +105,7 @@ class Migration(migrations.Migration):
                 ("reference_field", models.CharField(blank=True, max_length=200)),
                 ("unmatched", models.JSONField(default=list)),
                 ("classes", models.JSONField(default=list)),
+                ("former_classes", models.JSONField(default=list)),
                 ("coverages", models.JSONField(default=dict)),
                 (
                     "partition",

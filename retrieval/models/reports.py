@@ -71,7 +71,8 @@ class Assessment(SubjectTask):
     unmatched = models.JSONField(default=list)
     """That file's classes which the map does not have."""
     classes = models.JSONField(default=list)
-    """The map's when its points were last looked up, and any other that a point was given."""
+    former_classes = models.JSONField(default=list)
+    """The map's when its points were last looked up, and those that it had before."""
     coverages = models.JSONField(default=dict)
     """By partition: its measurement's key, and its areas."""
 
@@ -82,8 +83,12 @@ class Assessment(SubjectTask):
         return reverse("assessment", args=[self.pk])
 
     @property
-    def known_classes(self) -> list[MapClass]:
+    def current_classes(self) -> list[MapClass]:
         return [MapClass(*one) for one in self.classes]
+
+    @property
+    def all_classes(self) -> list[MapClass]:
+        return [MapClass(*one) for one in (*self.former_classes, *self.classes)]
 
 
 class CheckPoint(models.Model):

@@ -160,6 +160,7 @@ class TrainingSet(Struct, frozen=True, omit_defaults=True):
     origins: list[str] = []
     """The image that each example came from. Those of version 0.1 have none."""
     min_patch: MinPatch = 1
+    unit: Unit = ""
     lineage: str = ""
     """Sets of one lineage mean the same class by a number."""
     retired: list[int] = []

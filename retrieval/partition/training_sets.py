@@ -54,13 +54,20 @@ def contribution(
         paintings=paintings,
         sources={image: source},
         min_patch=plan.min_patch,
+        unit=plan.unit,
     )
 
 
 def first_plan(saved: TrainingSet, image: str) -> Plan:
     """The plan that applies a set. An image that the set was painted on has its strokes back."""
     strokes = saved.paintings[image].strokes if image in saved.paintings else ()
-    return Plan(saved.mode, tightness=saved.tightness, strokes=strokes, min_patch=saved.min_patch)
+    return Plan(
+        saved.mode,
+        tightness=saved.tightness,
+        strokes=strokes,
+        min_patch=saved.min_patch,
+        unit=saved.unit,
+    )
 
 
 def for_image(saved: TrainingSet, image: str) -> TrainingSet:

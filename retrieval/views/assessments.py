@@ -58,7 +58,7 @@ def point(request: Request, pk: str, number: int) -> HttpResponse:
             if is_prepared or found.partition.preparation.stop_reason
             else HttpResponse(status=204)
         )
-    classes = [kind for kind in assessment.known_classes if kind.id != OTHER.id]
+    classes = [kind for kind in assessment.current_classes if kind.id != OTHER.id]
     shown = assessment.points.exclude(mapped="")
     context = {
         "assessment": assessment,

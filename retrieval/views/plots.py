@@ -53,8 +53,8 @@ class Histogram:
 
     bars: list[tuple[str, str]]
     """Each one's corners, and what it counts."""
-    marks: list[tuple[str, int]]
-    """The place of each percentile."""
+    marks: list[tuple[str, str, int]]
+    """The place of each percentile, and of its label."""
     ticks: list[tuple[str, str]]
     highest: int
 
@@ -75,7 +75,13 @@ def histogram(sizes: Sizes, metres_per_unit: float) -> Histogram | None:
         left, right, top = x(start) + 0.4, x(end) - 0.4, _HEIGHT * (1 - count / highest)
         corners = polyline([(left, _HEIGHT), (left, top), (right, top), (right, _HEIGHT)])
         bars.append((corners, f"{text(start)} to {text(end)}: {count:,}"))
-    marks = [(f"{x(one):.1f}", n) for one, n in zip(sizes.percentiles(), PERCENTILES, strict=True)]
+    places = list(map(x, sizes.percentiles()))
+    # Labels that would collide move outward from the middle one.
+    labels = min(places[0], places[1] - 14), places[1], max(places[2], places[1] + 14)
+    marks = [
+        (f"{at:.1f}", f"{label:.1f}", n)
+        for at, label, n in zip(places, labels, PERCENTILES, strict=True)
+    ]
     ticks = [(f"{x(one):.1f}", text(one)) for one in np.geomspace(first, last, 6).tolist()]
     return Histogram(bars, marks, ticks, highest)
 

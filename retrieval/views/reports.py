@@ -88,6 +88,7 @@ def _contents(snapshot: reports.Snapshot) -> dict[str, Any]:
             (kind, sizes, plots.histogram(sizes, report.length_unit[1]))
             for kind, sizes in report.particles
         ],
+        "failed_check": assessments.failed_start(snapshot.subject),
         "settings": report_tables.settings_of(snapshot),
         "options_form": OptionsForm(snapshot),
         "particles_form": ParticlesForm(snapshot),

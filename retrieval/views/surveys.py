@@ -79,7 +79,7 @@ def delete(request: Request, pk: str) -> HttpResponse:
 
 def spreadsheet(request: Request, pk: str) -> StreamingHttpResponse:
     survey = own_survey(request, pk)
-    return download(report_tables.areas_sheet(survey), f"{survey.name}.csv")
+    return download(*report_tables.areas_sheet(survey))
 
 
 def own_survey(request: Request, pk: str) -> Survey:

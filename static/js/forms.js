@@ -23,13 +23,6 @@ export function watchForms() {
     if (target.dataset.tick) for (const box of document.querySelectorAll(target.dataset.tick)) box.checked = true;
   });
 
-  // While one answer is on its way, a second key would answer the same question again.
-  document.addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, altKey }) => {
-    if (repeat || ctrlKey || metaKey || altKey || document.querySelector("[aria-busy=true]")) return;
-    const controls = [...document.querySelectorAll("[aria-keyshortcuts]")];
-    controls.find((control) => control.ariaKeyShortcuts.toLowerCase() === key?.toLowerCase())?.click();
-  });
-
   document.addEventListener("htmx:load", (event) => {
     const button = event.target.querySelector?.("[data-press-on-arrival]");
     if (button) submitInPlace(button);

@@ -57,10 +57,12 @@ def test_from_an_orthophoto_to_a_table_of_hectares(page, tmp_path):
 
     page.locator("summary", has_text="Export").click()
     page.get_by_label("Format").select_option("tif")
+    legend.get_by_label("Class name").last.fill("Trees")  # Only the click on Export sends it.
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").click()
     with rasterio.open(download.value.path()) as dataset:
         assert np.unique(dataset.read()).tolist() == [1, 2]
+        assert dataset.tags(1)["CLASS_2"] == "Trees"
 
     page.get_by_text("Use on other images").click()
     page.get_by_label("Save the examples as").fill("Cover")
@@ -85,7 +87,9 @@ def check_and_report(page):
     page.get_by_label("Points").fill("20")
     page.get_by_role("button", name="Check accuracy").click()
     page.wait_for_url("**/1/")
+    page.route("**/1/", lambda route: route.abort(), times=1)
     page.keyboard.press("?")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     page.wait_for_url("**/2/")
     assert fits(page)
     page.keyboard.press("ArrowLeft")

@@ -54,7 +54,7 @@ class Command(TexsiteCommand):
         add("--table", type=Path, metavar="FILE", help=".csv for areas, or .xlsx for every table")
         add("--out", type=Path, metavar="FILE", help="the layer: .gpkg, .geojson or .zip")
         add("--partial", action="store_true", help="write the layer even if it lacks images")
-        add("--particles", action="append", default=[], metavar="CLASS", help="measure them")
+        add("--particles", action="append", default=[], metavar="CLASS", help="for an .xlsx table")
         add("--split", action="store_true", help="split touching particles")
         add("--min-particle", type=positive, default=DEFAULT_MIN_PIXELS, metavar="PIXELS")
         add_measuring_options(parser)
@@ -71,7 +71,7 @@ class Command(TexsiteCommand):
             surveyor = Surveyor(class_set, Path(scratch), _particles(class_set, options))
             rows = surveyor.rows(inputs, min(settings.WORKERS, MAX_WORKERS))
             bar = tqdm(rows, "Applying", len(inputs), unit=" images", disable=None, leave=False)
-            report = Report(list(bar), surveyor.classes, options["unit"])
+            report = Report(list(bar), surveyor.classes, options["unit"] or class_set.saved.unit)
             for name, reason in (report.off_the_map if out else report.left_out).items():
                 self.fail(name, reason)
             for name, reason in report.particle_problems.items():
@@ -96,9 +96,12 @@ class Command(TexsiteCommand):
         self.stdout.write(f"From {len(report.included):,} of {len(report.rows):,} images.")
         if report.overlap.pixels:
             self.stdout.write(f"Their overlap of {report.overlap.text(report.unit)} counts once.")
-        for row in report.rows:
-            if row.is_unfamiliar:
-                self.stdout.write(f"{row.name} is unlike anything that was painted.")
+        unit, metres = report.length_unit
+        for kind, sizes in report.particles:
+            median = f", D50 {sizes.percentiles()[1] / metres:.3g} {unit}" if sizes.count else ""
+            self.stdout.write(f"{kind.name}: {sizes.count:,} whole particles{median}.")
+        for row in report.unfamiliar:
+            self.stdout.write(f"{row.name} is unlike anything that was painted.")
 
 
 def _check(out: Path | None, table: Path | None, options: dict[str, Any]) -> None:

@@ -102,7 +102,7 @@ def _solved(image: Path, plan: Plan, folder: Path, options: dict[str, Any]) -> t
             plan = _painted(raster, options["labels"], options["class_field"])
         recipe = Recipe(options["method"], options["tile"], rendering)
         scene = recipes.follow(recipe, raster, folder, lambda share: show(int(100 * share), 100))
-    plan = structs.replace(plan, min_patch=options["min_patch"] or 1)
+    plan = structs.replace(plan, min_patch=options["min_patch"] or 1, unit=options["unit"])
     pixel_size = options["pixel_size"] or read_header(image).pixel_size
     return replace(solve(scene, plan), pixel_size=pixel_size), plan
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import msgspec
 from django.core.files import File
 from django.core.files.storage import storages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging.files import clean_name
@@ -20,6 +20,7 @@ from retrieval.services.partitioning.reports import Snapshot
 
 DEFAULT_POINTS, MIN_POINTS, MAX_POINTS = 300, 20, 5000
 MAX_REFERENCE_BYTES = 1024**3
+_UNDRAWN = Q(coverages={}, state__in=[Task.State.FAILED, Task.State.CANCELLED])
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ def start(
     assessment = subject.assessment_set.model(size=size, reference_name=name, reference_field=field)
     if file:
         storages["derived"].save(reference_file(assessment), file)
+    of(subject).filter(_UNDRAWN).delete()
     subject.assessment_set.add(assessment, bulk=False)
     queue.wake_workers()
     return assessment
@@ -83,7 +85,7 @@ def open_points(assessment: Assessment) -> QuerySet[CheckPoint]:
 
 
 def answer(point: CheckPoint, truth: str) -> None:
-    if truth not in {CheckPoint.UNSURE, *(kind.id for kind in point.assessment.known_classes)}:
+    if truth not in {CheckPoint.UNSURE, *(kind.id for kind in point.assessment.current_classes)}:
         raise InvalidRequestError("That is not one of the map's classes.")
     point.truth = truth
     CheckPoint.objects.filter(pk=point.pk).update(truth=truth)
@@ -119,7 +121,7 @@ def outcome(assessment: Assessment, snapshot: Snapshot) -> Outcome:
         and (point.truth or (not point.mapped and point.number < reached))
     ]
     classes = {kind.id: kind for kind in current}
-    classes |= {kind.id: kind for kind in assessment.known_classes if kind.id not in classes}
+    classes |= {kind.id: kind for kind in assessment.all_classes if kind.id not in classes}
     coverages = [msgspec.convert(assessment.coverages[pk], Coverage) for pk in members]
     return Outcome(
         assessment,
@@ -131,8 +133,13 @@ def outcome(assessment: Assessment, snapshot: Snapshot) -> Outcome:
     )
 
 
+def failed_start(subject: Subject) -> Assessment | None:
+    """One whose points could not be drawn. It hides no earlier one."""
+    return of(subject).filter(_UNDRAWN).first()
+
+
 def latest_outcome(snapshot: Snapshot) -> Outcome | None:
-    assessment = of(snapshot.subject).first()
+    assessment = of(snapshot.subject).exclude(_UNDRAWN).first()
     return outcome(assessment, snapshot) if assessment else None
 
 

@@ -106,13 +106,14 @@ def _look_up(assessment: Assessment, snapshot: Snapshot, progress: tasks.Progres
 def _save(assessment: Assessment, snapshot: Snapshot) -> bool:
     """False if it has been deleted meanwhile."""
     classes = {kind.id: kind for kind in assessments.choices(snapshot)}
-    used = {id for pair in assessment.points.values_list("truth", "stratum") for id in pair}
-    for kind in assessment.known_classes:
-        if kind.id in used:
-            classes.setdefault(kind.id, kind)
-    fields = {"coverages": assessment.coverages, "unmatched": assessment.unmatched}
-    rows = Assessment.objects.filter(pk=assessment.pk)
-    return bool(rows.update(classes=list(classes.values()), **fields))
+    former = {kind.id: kind for kind in assessment.all_classes if kind.id not in classes}
+    updated = Assessment.objects.filter(pk=assessment.pk).update(
+        classes=list(classes.values()),
+        former_classes=list(former.values()),
+        coverages=assessment.coverages,
+        unmatched=assessment.unmatched,
+    )
+    return bool(updated)
 
 
 def _unpainted(member: Member) -> tuple[ClassMap, dict[str, Any]]:

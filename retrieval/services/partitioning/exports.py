@@ -111,8 +111,7 @@ def write(export: Export, progress: tasks.Progress) -> None:
             missing = _missing(export, snapshot)
             writer = _write_tables if export.format in TABLE_FORMATS else _write_layer
             writer(export, snapshot, path, progress)
-            count = len(snapshot.members)
-            note = f" (only {count - len(missing)} of {count} images)" if missing else ""
+            note = report_tables.shortfall(snapshot.report, missing)
             Export.objects.filter(pk=export.pk).update(name=_name(export, note))
         with path.open("rb") as file:
             storages["derived"].save(_file_name(export), File(file))

@@ -1,6 +1,6 @@
 """A report's tables, by name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from importlib.metadata import version
 
 import msgspec
@@ -62,9 +62,17 @@ def of_snapshot(
     return found | {"settings": as_table(settings_of(snapshot))}
 
 
-def areas_sheet(survey: Survey) -> bytes:
-    """CSV, at once: an image that is not done says so in its row."""
-    return downloads.spreadsheet(tables.areas(reports.refreshed(survey).report))
+def areas_sheet(survey: Survey) -> tuple[bytes, str]:
+    """CSV and its name, at once. An image that is not done says so in its row."""
+    report = reports.refreshed(survey).report
+    name = f"{survey.name}{shortfall(report, report.left_out)}.csv"
+    return downloads.spreadsheet(tables.areas(report)), name
+
+
+def shortfall(report: Report, missing: Sized) -> str:
+    """For the name of a file that lacks some images."""
+    count = len(report.rows)
+    return f" (only {count - len(missing)} of {count} images)" if missing else ""
 
 
 def as_json(found: dict[str, Table]) -> dict[str, list[dict[str, object]]]:
@@ -144,7 +152,7 @@ def _of_partition(partition: Partition) -> Settings:
 def _points(snapshot: Snapshot, outcome: assessments.Outcome) -> Table:
     """Only the answered ones, so that the rest can still be answered without the map's word."""
     members = {member.partition.pk: member for member in snapshot.included}
-    names = {kind.id: kind.name for kind in outcome.assessment.known_classes}
+    names = {kind.id: kind.name for kind in outcome.assessment.all_classes}
     names |= {kind.id: kind.name for kind in assessments.choices(snapshot)}
     yield "point", "image", "x", "y", "stratum", "mapped", "true"
     for point in outcome.assessment.points.exclude(truth__in=["", CheckPoint.UNSURE]).exclude(

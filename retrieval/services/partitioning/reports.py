@@ -190,5 +190,5 @@ def _corrected(survey: Survey, members: list[Partition]) -> set[Partition]:
         one
         for one in changed
         if plans.as_drawn(partitions.read_plan(one))
-        != training_sets.first_plan(saved, one.image.original.sha256)
+        != plans.as_drawn(training_sets.first_plan(saved, one.image.original.sha256))
     }

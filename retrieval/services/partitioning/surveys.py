@@ -44,6 +44,7 @@ def start(class_set: ClassSet, folder: str = "") -> Survey:
         raise InvalidRequestError(f"A set can be applied to at most {MAX_IMAGES:,} images.")
     if folder and not image_count:
         raise InvalidRequestError(f"The collection has no folder “{folder}”.")
+    saved = partitions.read_set(class_set.saved)
     with transaction.atomic(), queue.muted():
         survey = Survey.objects.create(
             collection=collection,
@@ -52,7 +53,8 @@ def start(class_set: ClassSet, folder: str = "") -> Survey:
             recipe=class_set.recipe,
             basis=class_set.saved,
             folder=folder,
-            min_patch=partitions.read_set(class_set.saved).min_patch,
+            min_patch=saved.min_patch,
+            unit=saved.unit,
         )
         _add_images(survey)
     for _ in range(settings.WORKERS):

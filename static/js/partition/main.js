@@ -123,6 +123,13 @@ document.addEventListener("keydown", (event) => {
   else if (paint.brush.draft) paint.brush.dropCorner();
   else session.undo();
 });
+// An export, a set or a report is made from what the server has, so each waits for the last change.
+$("#controls").addEventListener("click", (event) => {
+  const control = event.target.closest("a, form [type=submit]");
+  if (!control || session.isSaved) return;
+  event.preventDefault();
+  session.whenSaved(() => control.click());
+});
 for (const name of ["focus", "pageshow"]) addEventListener(name, () => session.catchUp());
 watchPosition(map, $("#position"), facts.map);
 watchScale(map, $("#scale"));

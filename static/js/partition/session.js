@@ -11,6 +11,7 @@ export class Session {
   #future = [];
   #saved; // The plan that the server has, and its version.
   #sending = false;
+  #next = null;
   isCutOff = false;
 
   constructor(facts, token, onChange, onProblem) {
@@ -23,6 +24,12 @@ export class Session {
 
   get isSaved() {
     return this.plan === this.#saved.plan && !this.#sending;
+  }
+
+  // Once the server has every change. A later action, or a refusal, drops this one.
+  whenSaved(action) {
+    if (this.isSaved) action();
+    else this.#next = action;
   }
 
   get canUndo() {
@@ -96,7 +103,10 @@ export class Session {
     }
     this.#sending = false;
     this.onChange();
+    const next = this.#next;
+    this.#next = null;
     if (refusal) this.onProblem(refusal);
+    else next?.();
   }
 
   async #save(plan) {

@@ -158,9 +158,13 @@ def test_a_label_image_of_the_truth_gives_the_true_areas(partition, outcome_of):
     ("features", "reason"),
     [([("Forest", (9, 9))], "painted pixels are no check"), ([("Oak", WATER)], "same names")],
 )
-def test_a_reference_that_checks_nothing_says_why(partition, outcome_of, features, reason):
+def test_a_reference_that_checks_nothing_says_why_and_hides_no_check(
+    partition, outcome_of, features, reason
+):
+    earlier = checked(partition, 20)
     assessments.start(partition, file=reference(features))
-    assert reason in outcome_of(partition).assessment.stop_reason
+    assert outcome_of(partition).assessment == earlier
+    assert reason in assessments.failed_start(partition).stop_reason
 
 
 def test_the_api_checks_a_selection_without_telling_its_answer(as_owner, mapped, outcome_of):

@@ -99,6 +99,7 @@ def test_a_survey_that_lacks_an_image_is_exported_only_as_such(survey, settle, e
     for format in ("gpkg", "xlsx"):
         with pytest.raises(InvalidRequestError, match=r"lack 1 of 3 images\. 1\.tif: Cancelled"):
             exported(survey, format)
+    assert report_tables.areas_sheet(survey)[1] == "Cover (only 2 of 3 images).csv"
     path = exported(survey, "gpkg", allow_partial=True)
     assert path.name == "Cover (only 2 of 3 images).gpkg"
     assert np.ravel(read(path, layer="missing_images")[3]).tolist() == ["1.tif", "Cancelled."]
@@ -157,7 +158,7 @@ def test_overlapping_ground_counts_once_in_the_total_and_in_the_layer(survey_of,
     assert fields["hectares"].sum() == pytest.approx(28_000 * PIXEL)
 
     edit(survey, "b.tif", classes={2: Style(into=1)})
-    stale = [row for row in sheet(report_tables.areas_sheet(survey)) if row["image"] == "b.tif"]
+    stale = [row for row in sheet(report_tables.areas_sheet(survey)[0]) if row["image"] == "b.tif"]
     assert [(row["counted_area"], row["problem"]) for row in stale] == [("", "Not measured yet.")]
     images.delete(survey.collection.images.filter(path="a.tif"))
     assert [row.overlap.pixels for row in settle(survey).report.rows] == [0, 1000]
