@@ -7,7 +7,7 @@ serve: .venv/app
 	$(BIN)/texsite serve $(ARGS)
 
 test: .venv/dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 deep heic: .venv/app
 	$(BIN)/pip install --editable ".[$@]"

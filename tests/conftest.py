@@ -1,7 +1,10 @@
+import gc
+
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from retrieval.models import Role, Team
+from retrieval.partition import clustering
 from retrieval.services import work_types
 from retrieval.services.catalogue import collections, ingest
 from retrieval.services.people import accounts
@@ -14,6 +17,12 @@ hypothesis_settings.register_profile(
     "quick", derandomize=True, max_examples=40, deadline=None, database=None
 )
 hypothesis_settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """As the `texsite` command does, once its code is loaded."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -68,7 +77,8 @@ def as_teammate(teammate):
 
 
 @pytest.fixture
-def collection(db):
+def collection(db, monkeypatch):
+    monkeypatch.setattr(clustering, "SAMPLE", 1000)  # Half of a small raster's preparation.
     return collections.get_or_create("Samples", "radon-gabor")
 
 

@@ -36,7 +36,7 @@ def legends(rows):
 
 stored = legends(Partition.objects)
 applied = legends(surveys.start(ClassSet.objects.get(name="Cover")).partitions)
-for _ in range(2):
+for _ in range(3):  # Overlaps may take a second round.
     report = reports.refreshed(Survey.objects.earliest("created_at")).report
     tasks.run_all_pending()
 assert report.totals and not report.left_out

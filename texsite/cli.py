@@ -1,7 +1,10 @@
 """The `texsite` command: Django's management commands, on a site that is always ready."""
 
+import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 
 import django
@@ -38,7 +41,10 @@ def main() -> None:
         print(version("texsite"))
         return
     try:
-        django.setup()
+        with _loading():
+            django.setup()
+            if arguments[0] in COMMANDS:
+                load_command_class("retrieval", arguments[0])
     except (ImproperlyConfigured, ValueError) as error:
         sys.exit(f"Texsite cannot start with these settings: {error}")
     if arguments[0] in ("--help", "-h"):
@@ -50,6 +56,18 @@ def main() -> None:
         except DatabaseError as error:
             sys.exit(f"Texsite cannot use its database: {error}")
     execute_from_command_line(["texsite", *arguments])
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Loaded code is never garbage. Walking it again and again took a third of a command's time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 def _migrate() -> None:

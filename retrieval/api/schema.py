@@ -24,6 +24,7 @@ _STATUSES = {
     "401": "The token is missing or unknown.",
     "403": "Your role does not allow this.",
     "404": "There is no such thing, or you cannot see it.",
+    "409": "It has been changed meanwhile, or is still being made.",
     "415": "The body is not of a type that this operation takes.",
     "429": "Too many requests. Wait for as long as Retry-After says.",
     "507": "The server's disk is full. Nothing was saved.",

@@ -38,12 +38,16 @@ def run_unsaved(request: SearchRequest, count: int) -> Search:
 
 
 def _execute(request: SearchRequest, count: int) -> Search:
+    # Before the index is read: what is indexed during the search has still been missed by it.
+    method = request.options.method
+    indexed = [
+        feature_sets.progress_of(feature_sets.ensure(one, method)) for one in request.collections
+    ]
     searchers = queries.searchers_for(request)
     query = queries.build(request, searchers)
     ranked = ranking.rank(request, query, searchers, count)
     scores = ranked.scores.astype(float).round(6).tolist()
     rows = zip(ranked.ids.tolist(), scores, ranked.boxes.tolist(), strict=True)
-    indexed = [feature_sets.progress_of(feature_set) for feature_set in searchers]
     return Search(
         options=msgspec.to_builtins(request.options),
         marks=msgspec.to_builtins(request.marks),

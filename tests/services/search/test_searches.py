@@ -7,7 +7,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.models import Search
 from retrieval.services.catalogue import collections, images
 from retrieval.services.indexing import feature_sets, indexes
-from retrieval.services.search import examples, searches
+from retrieval.services.search import examples, ranking, searches
 from retrieval.services.search.search_requests import SearchRequest
 from tests.samples import few_materials, hits, materials, paths
 
@@ -91,3 +91,16 @@ def test_only_named_searches_outlive_a_month(filled, search):
 def test_an_unknown_choice_is_refused(filled, find, choice):
     with pytest.raises(InvalidRequestError, match="magic"):
         find(**choice)
+
+
+def test_images_indexed_while_a_search_runs_count_as_missed(filled, search, finish, monkeypatch):
+    rank = ranking.rank
+
+    def rank_and_then_index(*arguments):
+        ranked = rank(*arguments)
+        finish()
+        return ranked
+
+    monkeypatch.setattr(ranking, "rank", rank_and_then_index)
+    found = search(materials()["oak/oak-09.jpg"], method="dtcwt-shape")
+    assert (found.results, found.missed_count) == ([], filled.ready_count)
