@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -84,7 +84,7 @@ def set_of(cases: list[Case]) -> TrainingSet:
     for case in cases:
         plan = Plan("paint", strokes=case.strokes)
         saved.append(training_sets.contribution(solve(case.scene, plan), plan, case.name))
-    return reduce(training_sets.merged, saved)
+    return reduce(partial(training_sets.merged, same={}), saved)
 
 
 def measure(cases: list[Case], name: str, *, with_peer: bool) -> Iterator[tuple[str, Scores]]:

@@ -23,6 +23,8 @@ from django.test import Client
 from retrieval.services.people import accounts
 
 DATABASE_URL = os.environ.get("TEXSITE_TEST_DATABASE_URL")
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+_PORTS = iter(range(21_000 + 200 * _WORKER, 21_200 + 200 * _WORKER))
 
 
 def program(*names):
@@ -42,8 +44,11 @@ def signed_in(user):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below those that the system hands out, of which any connection might take it meanwhile."""
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free")
 
 
 def wait_for(condition, seconds=90):
@@ -96,7 +101,7 @@ class Site:
         name = f"site_{uuid.uuid4().hex}"
         with psycopg.connect(DATABASE_URL, autocommit=True) as database:
             database.execute(f"CREATE DATABASE {name}")
-        number = 1 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+        number = 1 + _WORKER
         self.environment["TEXSITE_DATABASE_URL"] = f"{DATABASE_URL.rpartition('/')[0]}/{name}"
         self.environment["TEXSITE_REDIS_URL"] = f"{os.environ['TEXSITE_TEST_REDIS_URL']}/{number}"
         redis.from_url(self.environment["TEXSITE_REDIS_URL"]).flushdb()

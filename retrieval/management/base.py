@@ -97,8 +97,13 @@ def writing(out: Path) -> Iterator[Path]:
         raise CommandError(f"There is no folder {out.parent}.")
     with TemporaryDirectory(dir=out.parent, prefix=".draft") as drafts:
         yield Path(drafts, out.name)
-        for draft in Path(drafts).iterdir():
-            draft.replace(out.with_name(draft.name))
+        targets = {draft: out.with_name(draft.name) for draft in Path(drafts).iterdir()}
+        # Without `out` itself, a file of a sidecar's name belongs to something else.
+        for target in targets.values() if not out.exists() else ():
+            if target.exists():
+                raise CommandError(f"{out} would overwrite {target}. Choose another name.")
+        for draft, target in targets.items():
+            draft.replace(target)
 
 
 @contextmanager

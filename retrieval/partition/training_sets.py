@@ -83,7 +83,7 @@ def images_of(saved: TrainingSet) -> set[str]:
     return {*saved.sources, *saved.paintings, *(image for image, _, _ in _examples(saved))}
 
 
-def merged(first: TrainingSet, second: TrainingSet, same: Mapping[int, int] = {}) -> TrainingSet:
+def merged(first: TrainingSet, second: TrainingSet, same: Mapping[int, int]) -> TrainingSet:
     """The first set with a contribution, which replaces what its image gave before.
 
     `same` has the first's number for those of the second's classes that are known to be in it. They
@@ -132,11 +132,8 @@ def _joined_styles(
     for number, style in new.items():
         if number not in same:
             named = (n for n, one in styles.items() if one.name.casefold() == style.name.casefold())
-            free = (
-                n
-                for n in (number, *range(1, 256))
-                if n not in {*styles, *known.styles, *known.retired}
-            )
+            spent = {*styles, *known.styles, *known.retired}
+            free = (n for n in (number, *range(1, 256)) if n not in spent)
             numbers[number] = next(named, 0) or next(free, 0)
             taken = {one.colour for one in styles.values()}
             colour = next((c for c in (style.colour, *PALETTE) if c not in taken), style.colour)

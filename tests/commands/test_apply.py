@@ -74,3 +74,10 @@ def test_particles_go_into_a_workbook_in_real_units(tmp_path):
     assert (particle["unit"], particle["diameter"]) == ("µm", pytest.approx(3000, rel=0.01))
     with pytest.raises(CommandError, match="classes are: Class 1, Class 2"):
         run("apply", saved, image, "--particles", "Pore")
+
+
+def test_a_png_leaves_a_shapefiles_projection_alone(tmp_path):
+    write(tmp_path, {"a.tif": geotiff(landscape()[:50, :50]), "fields.prj": b"Another"})
+    with pytest.raises(CommandError, match="would overwrite"):
+        run("partition", tmp_path / "a.tif", "--at", "9,9", "--out", tmp_path / "fields.png")
+    assert [path.read_bytes() for path in tmp_path.glob("fields.*")] == [b"Another"]

@@ -102,6 +102,10 @@ def test_two_workers_that_share_no_disk_serve_one_site(site, bucket, tmp_path):
             export = f"exports/{call('POST', f'{url}/exports', json={'format': 'png'})['id']}"
             wait_for(lambda: call("GET", export)["state"] == "ready")
             assert call("GET", f"{export}/file").startswith(b"\x89PNG")
+            report = url.replace("partitions", "reports")
+            wait_for(lambda: not call("GET", report)["is_waiting"])
+            [total] = call("GET", report)["tables"]["totals"]
+            assert total["area"] == pytest.approx(call("GET", url)["classes"][0]["hectares"])
         assert site.json("audit") == []
     assert sum(one.key.startswith("originals/") for one in bucket.objects.all()) == 28
     assert not list(Path(tmp_path).glob("*/originals"))

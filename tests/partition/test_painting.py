@@ -158,7 +158,7 @@ def test_a_set_from_two_images_classifies_a_third(scene, prepared):
     first = saved(scene, "a", ["Sand", "Forest"], *THREE_STROKES[:2])
     other = prepared(geotiff(landscape(1)))
     both = training_sets.merged(
-        first, saved(other, "b", ["Water", "sand"], stroke(1, WATER), stroke(2, SAND))
+        first, saved(other, "b", ["Water", "sand"], stroke(1, WATER), stroke(2, SAND)), {}
     )
     assert [style.name for style in both.styles.values()] == ["Sand", "Forest", "Water"]
     assert len({style.colour for style in both.styles.values()}) == 3

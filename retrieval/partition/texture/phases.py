@@ -24,8 +24,8 @@ MIN_CONTRAST, MIN_BIMODAL_CONTRAST = 4, 2
 mostly below 1, and reach 3."""
 MIN_SEPARABILITY = 0.85
 """Above a sine's."""
-MIN_FIT = 0.95
-"""The share of the examples that lightness must get right."""
+MIN_FIT, MIN_CLASS_FIT = 0.95, 0.8
+"""The share of the examples that lightness must get right: of all, and of each class."""
 REACH = 1.5
 """In fine cells: of edge-aware smoothing."""
 LIGHTNESS_WEIGHT = 1.6
@@ -63,7 +63,8 @@ def fits(model: Model, features: Floats, values: Bytes) -> bool:
     """Whether lightness alone tells these examples' classes apart."""
     lightness, numbers, levels = _levels(model, features, values)
     nearest = numbers[np.abs(lightness[:, None] - levels).argmin(axis=1)]
-    return bool(np.mean(nearest == values) >= MIN_FIT)
+    worst = min(np.mean(nearest[values == number] == number) for number in numbers)
+    return bool(np.mean(nearest == values) >= MIN_FIT and worst >= MIN_CLASS_FIT)
 
 
 def classify(model: Model, features: Floats, values: Bytes) -> Classification:

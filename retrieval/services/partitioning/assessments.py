@@ -48,7 +48,7 @@ def start(
     subject: Subject, size: int = DEFAULT_POINTS, file: "File[bytes] | None" = None, field: str = ""
 ) -> Assessment:
     """Draw `size` points to be answered, or take them from a reference `file`."""
-    reports.refreshed(subject)
+    reports.refreshed(subject)  # The measuring can start, and a survey's own map is refused.
     if file and file.size > MAX_REFERENCE_BYTES:
         raise InvalidRequestError(f"A reference file is at most {MAX_REFERENCE_BYTES >> 30} GB.")
     name = clean_name(file.name or "reference")[-200:] if file else ""
@@ -106,31 +106,32 @@ def outcome(assessment: Assessment, snapshot: Snapshot) -> Outcome:
     if is_stale or assessment.is_waiting or any(one.is_waiting for one in snapshot.members):
         return Outcome(assessment, is_waiting=True)
     points = [point for point in assessment.points.all() if str(point.partition_id) in members]
-    current = choices(snapshot)
-    if {point.stratum for point in points}.isdisjoint(kind.id for kind in current[:-1]) and any(
-        point.stratum != OTHER.id for point in points
-    ):
+    current = {kind.id: kind for kind in choices(snapshot)}
+    strata = {point.stratum for point in points} - {OTHER.id}
+    if strata and strata.isdisjoint(current):
         return Outcome(assessment, is_outdated=True)
-    valid = [point for point in points if point.mapped]
-    # A dropped point that was passed over is as much a part of the sample as those around it.
-    reached = max((point.number for point in points if point.truth), default=0)
-    checks = [
-        Check(point.stratum, point.mapped, truth_of(point, members[str(point.partition_id)]))
-        for point in points
-        if point.truth != CheckPoint.UNSURE
-        and (point.truth or (not point.mapped and point.number < reached))
-    ]
-    classes = {kind.id: kind for kind in current}
-    classes |= {kind.id: kind for kind in assessment.all_classes if kind.id not in classes}
+    former = [kind for kind in assessment.all_classes if kind.id not in current]
     coverages = [msgspec.convert(assessment.coverages[pk], Coverage) for pk in members]
+    valid = [point for point in points if point.mapped]
     return Outcome(
         assessment,
-        assessments.assess(checks, coverages, list(classes.values())),
+        assessments.assess(_checks(points, members), coverages, [*current.values(), *former]),
         unanswered=sum(not point.truth for point in valid),
         unsure=sum(point.truth == CheckPoint.UNSURE for point in valid),
         dropped=len(points) - len(valid),
         uncovered=len(included) - len(members),
     )
+
+
+def _checks(points: list[CheckPoint], members: dict[str, reports.Member]) -> list[Check]:
+    """A dropped point that was passed over belongs to the sample, as do those around it."""
+    reached = max((point.number for point in points if point.truth), default=0)
+    answered = [point for point in points if point.truth not in ("", CheckPoint.UNSURE)]
+    passed = [one for one in points if not (one.truth or one.mapped) and one.number < reached]
+    return [
+        Check(point.stratum, point.mapped, truth_of(point, members[str(point.partition_id)]))
+        for point in (*answered, *passed)
+    ]
 
 
 def failed_start(subject: Subject) -> Assessment | None:

@@ -65,7 +65,7 @@ def request(
     else:
         export.partition, export.plan = subject, partitions.plan_of(subject)
         if format in TABLE_FORMATS:
-            reports.refreshed(subject)
+            reports.refreshed(subject)  # As for a survey, the measuring can start.
         elif strokes_only:
             if not export.plan["strokes"]:
                 raise InvalidRequestError("Nothing has been painted yet.")
@@ -175,7 +175,8 @@ def _name(export: Export, note: str = "") -> str:
         stem, kind = str(export.survey).replace("/", "-"), export.table
     # A file's name has at most 255 bytes, and a letter up to four.
     stem = stem.encode()[:140].decode(errors="ignore")
-    return f"{stem}{kind and '-'}{kind}{note}.{export.format}"
+    ending = f"{note}.{export.format}"
+    return f"{stem}-{kind}{ending}" if kind else stem + ending
 
 
 def _file_name(export: Export) -> str:

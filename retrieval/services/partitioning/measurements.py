@@ -101,10 +101,8 @@ def measure(measurement: Measurement, progress: tasks.Progress) -> None:
     subject, map_key = partition.survey or partition, _map_key(partition)
     if measurement.key.startswith(map_key) and not map_files.lacking([partition.pk]):
         known = msgspec.convert(measurement.summary, Summary, str_keys=True)
-        whole, facts = (
-            map_files.load(partition.pk, map_files.WHOLE),
-            _SceneFacts(known.unfamiliar, known.aliases),
-        )
+        whole = map_files.load(partition.pk, map_files.WHOLE)
+        facts = _SceneFacts(known.unfamiliar, known.aliases)
     else:
         whole, facts = _make_map(partition)
     progress(0.5)
@@ -156,12 +154,9 @@ def _should_drop_features(partition: Partition) -> bool:
     """Whether it is of a large survey, and nobody is at work on its prepared image."""
     preparation = partition.preparation
     others = preparation.partitions.exclude(pk=partition.pk)
-    is_wanted = others.filter(Q(survey=None) | Q(measurement__state=Task.State.WAITING)).exists()
-    if (
-        not partition.survey
-        or is_wanted
-        or partition.updated_at > (preparation.finished_at or partition.updated_at)
-    ):
+    is_shared = others.filter(Q(survey=None) | Q(measurement__state=Task.State.WAITING)).exists()
+    is_edited = preparation.finished_at and partition.updated_at > preparation.finished_at
+    if not partition.survey or is_shared or is_edited:
         return False
     pixels = Cast("image__original__width", FloatField()) * F("image__original__height")
     return partition.survey.partitions.aggregate(all=Sum(pixels))["all"] > MAX_KEPT_PIXELS
