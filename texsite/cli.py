@@ -66,7 +66,6 @@ def _loading() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
-        gc.set_threshold(20_000)
         gc.enable()
 
 

@@ -47,6 +47,7 @@ class Command(TexsiteCommand):
         )
         import_module(settings.ROOT_URLCONF)
         gc.freeze()  # The collector would otherwise walk all of the loaded code, mid-request.
+        gc.set_threshold(20_000)
         fork_servers(settings.WEB_PROCESSES - 1, lambda: new_server().run())
         server = new_server()
         for stop in (signal.SIGINT, signal.SIGTERM):
