@@ -36,6 +36,8 @@ def main() -> None:
     # Work is spread over processes and request threads, so more threads below would only compete.
     for library in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(library, "1")
+    # glibc keeps freed blocks of up to 32 MB, which would add a third to a very large picture.
+    os.environ.setdefault("PILLOW_BLOCK_SIZE", "64m")
     arguments = sys.argv[1:] or ["--help"]
     if arguments == ["--version"]:
         print(version("texsite"))

@@ -45,6 +45,7 @@ def enlarged(pixels, factor):
 
 
 def test_a_dot_a_strip_and_a_350_megapixel_scan_work_within_2_gb(site):
+    site.environment["TEXSITE_WORKERS"] = "1"  # The worst case: one process reads them all.
     side = 73 * len(RGB)
     strip = Image.fromarray(np.tile(RGB[..., ::-1], (141, 4, 1))[:36_000, :790])
     files = {
