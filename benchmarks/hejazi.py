@@ -37,7 +37,7 @@ def cut(folder: Path) -> Iterator[Picture]:
 
 def run(folder: Path) -> None:
     method = get_method("radon-gabor")
-    described = [(method.describe([p])[0], p.measures.orientation) for p in cut(folder)]
+    described = [(method.describe([p])[0], p.radon_measures.direction) for p in cut(folder)]
     features, orientations = map(np.array, zip(*described, strict=True))
 
     found = orientations.reshape(-1, len(ANGLES))

@@ -97,10 +97,10 @@ def searches(user: User) -> QuerySet[Search]:
     stored image that was an example."""
     links = Search.collections.through.objects.filter(search=OuterRef("pk"))
     hidden = links.exclude(collection__in=collections(user))
-    examples = Image.objects.filter(examples__search=OuterRef("pk"))
+    examples = Image.with_missing.filter(examples__search=OuterRef("pk"))
     hidden_examples = examples.exclude(collection__in=collections(user))
     # Through the related manager, each search has its `owner` without another query.
-    return user.search_set.filter(~Exists(hidden), ~Exists(hidden_examples))
+    return user.search_set.filter(~Exists(hidden), ~Exists(hidden_examples), is_deleted=False)
 
 
 def uploads(user: User) -> QuerySet[Upload]:
@@ -161,12 +161,19 @@ def shares(visitor: Visitor) -> QuerySet[Share]:
     author_manages = Q(owner__is_active=True) & (
         Q(owner__is_staff=True) | ~Exists(links.filter(~Exists(managed)))
     )
-    live = Share.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+    unexpired = Share.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+    live = unexpired.exclude(partition__image__state=Image.State.MISSING)
     if not visitor.is_authenticated:
         return live.filter(author_manages, team=None)
     invited = Q(owner=visitor.pk) | Q(team__in=Team.objects.filter(members=visitor.pk))
     has_access = ~Exists(links.exclude(collection__in=collections(visitor)))
     return live.filter(author_manages & Q(team=None) | invited & (author_manages | has_access))
+
+
+def with_is_dead_link(rows: QuerySet[Share]) -> QuerySet[Share]:
+    """A link also stops working when its author is suspended, or no longer manages all of it."""
+    working = shares(AnonymousUser()).values("pk")
+    return rows.annotate(is_dead_link=Q(team=None) & ~Q(pk__in=working))
 
 
 def shared_with(user: User) -> QuerySet[Share]:

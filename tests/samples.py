@@ -77,6 +77,12 @@ def truncated_jpeg():
     return data[: len(data) // 2]
 
 
+def damaged_png():
+    """It ends as it should, so only decoding shows the damage."""
+    data = encode(noise())
+    return data[:100] + bytes(100) + data[200:]
+
+
 def write(folder, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
-from retrieval.models import Evaluation, IndexUpdate, LinkedFolder, Measurement
+from retrieval.models import Evaluation, Image, IndexUpdate, Job, LinkedFolder, Measurement
 
 
 def migrate_to(name=None):
@@ -55,3 +55,24 @@ def test_the_work_of_0_1_becomes_tasks(owner):
         measured.pk: "ready",
         unmeasured.pk: "waiting",
     }
+
+
+@pytest.mark.django_db(transaction=True)
+def test_stored_measures_and_windows_are_renewed_and_scales_keep_their_column():
+    make, now = migrate_to("0007_reports"), timezone.now()
+    within = {"collection": make("Collection", name="c", method="main")}
+    sets = {key: make("FeatureSet", **within, method=key, key=key) for key in ("main", "other")}
+    column = make("Column", **within, name="GSD", kind="number", unit="m")
+    original = make("Original", sha256="0", size=1, width=1, height=1, used_at=now)
+    ready = {**within, "original": original, "state": "ready"}
+    large = make("Image", **ready, path="large", metadata={f"c{column.pk}": 2})
+    make("Image", **ready, path="small")
+    make("Windows", feature_set=sets["other"], image=large, pixel_hash=0)
+    make("Job", feature_set=sets["main"], image=large, windows=True)
+
+    migrate_to()
+
+    jobs = Job.objects.filter(windows=False).values_list("feature_set__key", "image__path")
+    assert set(jobs) == {("main", "large"), ("main", "small"), ("other", "large")}
+    scales = dict(Image.objects.values_list("path", "scale_column"))
+    assert scales == {"large": column.pk, "small": None}

@@ -4,7 +4,7 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -34,6 +34,9 @@ if IS_HTTPS:  # TLS ends at a proxy, which `serve` then believes about the schem
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # HSTS for subdomains and preloading affect other sites, so they are left to the proxy's owner.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+# The one address whose X-Forwarded-For is believed. With HTTPS, only a proxy can be calling.
+PROXY: str = env.str("TEXSITE_PROXY", "") or ("*" if IS_HTTPS else "")
+
 LEASE_SECONDS: float = max(env.float("TEXSITE_LEASE_SECONDS", 30), 1)
 WORKERS: int = env.int("TEXSITE_WORKERS", min(os.cpu_count() or 1, 8))
 if WORKERS < 1:
@@ -193,6 +196,11 @@ SPECTACULAR_SETTINGS = {
 _REDIS_URL = env.str("TEXSITE_REDIS_URL", "")
 if _REDIS_URL and not _REDIS_URL.startswith(("redis://", "rediss://", "redis+socket://")):
     raise ImproperlyConfigured("TEXSITE_REDIS_URL must look like redis://localhost:6379/0.")
+if _REDIS_URL.startswith("rediss://"):  # Left to itself, Kombu accepts any certificate.
+    _address = urlsplit(_REDIS_URL)
+    _tls = {"ssl_cert_reqs": "required"} | dict(parse_qsl(_address.query))
+    _tls.setdefault("ssl_check_hostname", str(_tls["ssl_cert_reqs"].lower().endswith("required")))
+    _REDIS_URL = _address._replace(query=urlencode(_tls)).geturl()
 CELERY_BROKER_URL = _REDIS_URL or "filesystem://"
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = (
     # A request must not hang on a dead broker: the message is only a hint.

@@ -80,10 +80,10 @@ def _add(database: sqlite3.Connection, data: Path, ids: range, random: np.random
     database.executemany(
         """INSERT INTO retrieval_image (
             id, original_id, collection_id, path, search_path, created_at, state, error, file,
-            stamp, mask, metadata, variances, orientation, directionality, regularity, coarseness
+            stamp, mask, metadata, rose, orientation, directionality, regularity, coarseness
         ) VALUES (
             ?1, ?1, 1, ?2, ?2, datetime(), 'ready', '', x'', '', '[]', '{}',
-            (SELECT variances FROM retrieval_image WHERE id = 1), 180 * ?3, ?4, ?5, ?6
+            (SELECT rose FROM retrieval_image WHERE id = 1), 180 * ?3, ?4, ?5, ?6
         )""",
         [(pk, f"{pk % 10}/{pk % 1000}/{pk}.jpg", *random.random(4).tolist()) for pk in ids],
     )

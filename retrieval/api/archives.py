@@ -15,7 +15,7 @@ from retrieval.api.collections import CountSerializer
 from retrieval.errors import NotAllowedError
 from retrieval.imaging import Box, scale
 from retrieval.models import Collection, Column, LinkedFolder, Mask, Role
-from retrieval.services.catalogue import links, masks, metadata
+from retrieval.services.catalogue import links, masks, metadata, sheets
 from retrieval.sheets.values import Conventions
 
 
@@ -28,7 +28,21 @@ class LinkSerializer(serializers.ModelSerializer[LinkedFolder]):
 
     class Meta:
         model = LinkedFolder
-        fields = ("id", "path", "is_due", "scanned_at", "problem")
+        fields = ("id", "path", "is_due", "scanned_at", "problem", "held_count")
+        read_only_fields = ("held_count",)
+        extra_kwargs = {"held_count": {"help_text": "Images that the scan asks to remove."}}
+
+
+class RescanSerializer(Serializer):
+    allow_removal = serializers.IntegerField(
+        min_value=0, max_value=10**9, default=0, help_text="How many images it may remove."
+    )
+
+
+class MissingImageSerializer(Serializer):
+    path = serializers.CharField()
+    missing_since = serializers.DateTimeField()
+    tags = serializers.ListField(child=serializers.CharField(), source="tags.all")
 
 
 class ColumnSerializer(serializers.ModelSerializer[Column]):
@@ -49,11 +63,23 @@ class UnmatchedSerializer(Serializer):
     reason = serializers.CharField()
 
 
+class DifferenceSerializer(Serializer):
+    path = serializers.CharField()
+    field = serializers.CharField()
+    old = serializers.CharField()
+    new = serializers.CharField(allow_blank=True)
+
+
 class SheetSerializer(Serializer):
     id = serializers.UUIDField()
     kinds = serializers.DictField(child=serializers.CharField())
     matched = serializers.IntegerField()
     unmatched = UnmatchedSerializer(many=True)
+    changes = serializers.DictField(
+        child=serializers.IntegerField(),
+        help_text="How many values a plain acceptance adds, replaces, keeps and rescales.",
+    )
+    losses = DifferenceSerializer(many=True, help_text="The first that it replaces.")
 
 
 class AcceptanceSerializer(Serializer):
@@ -63,6 +89,7 @@ class AcceptanceSerializer(Serializer):
         help_text="The column that gives it. By default, as before, or by its heading.",
     )
     unit = serializers.ChoiceField(list(scale.UNITS), required=False)
+    clear_empty = serializers.BooleanField(default=False, help_text="Empty cells erase values.")
 
 
 class MaskSerializer(serializers.ModelSerializer[Mask]):
@@ -80,6 +107,11 @@ class NewMaskSerializer(Serializer):
         ),
         max_length=masks.MAX_AREAS,
         help_text="Each is x, y, width, height. None removes the folder's mask.",
+    )
+    seen = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField()),
+        required=False,
+        help_text="The `areas` that you last read. If they have changed since, the answer is 409.",
     )
 
 
@@ -104,17 +136,26 @@ class LinkList(LinkView):
 
 
 class LinkDetail(LinkView):
-    @extend_schema("rescan_link", request=None, responses={202: None})
+    @extend_schema("rescan_link", request=RescanSerializer, responses={202: None})
     def post(self, request: Request, pk: int, link_id: int) -> Response:
         """Scan the folder again."""
         linked = self.collection(pk, Role.MANAGER).linked_folders.all()
-        links.request_scan(get_object_or_404(linked, pk=link_id))
+        links.request_scan(get_object_or_404(linked, pk=link_id), **self.body(RescanSerializer))
         return Response(status=202)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int, link_id: int) -> Response:
         links.unlink(get_object_or_404(self.linkable(pk).linked_folders.all(), pk=link_id))
         return Response(status=204)
+
+
+class MissingImages(View):
+    @lists(MissingImageSerializer, "missing_images")
+    def get(self, request: Request, pk: int, link_id: int) -> Response:
+        """The images whose files have gone. They get all back if the file returns in 30 days."""
+        linked = self.collection(pk, Role.MANAGER).linked_folders.all()
+        missing = links.missing_images(get_object_or_404(linked, pk=link_id))
+        return self.page(MissingImageSerializer, missing)
 
 
 class FieldList(View):
@@ -139,13 +180,16 @@ class SheetList(View):
         """Preview a spreadsheet of metadata. Nothing changes until it is accepted."""
         collection, data = self.collection(pk, Role.CONTRIBUTOR), self.body(NewSheetSerializer)
         conventions = Conventions.chosen(data.get("decimal", ""), data.get("dates", ""))
-        content = data["file"].read(metadata.MAX_BYTES + 1)
-        sheet = metadata.preview(collection, self.user, data["file"].name, content, conventions)
+        content = data["file"].read(sheets.MAX_BYTES + 1)
+        sheet = sheets.preview(collection, self.user, data["file"].name, content, conventions)
+        outcome = sheets.outcome(sheet, sheets.likely_choices(sheet))
         shown = {
             "id": sheet.pk,
             "kinds": dict(sheet.joined["kinds"]),
             "matched": len(sheet.joined["rows"]),
             "unmatched": sheet.joined["unmatched"],
+            "changes": outcome.counts,
+            "losses": outcome.losses,
         }
         return self.show(SheetSerializer, shown, 201)
 
@@ -155,7 +199,10 @@ class SheetDetail(View):
     def post(self, request: Request, pk: str) -> Response:
         """Accept a preview."""
         sheet = get_object_or_404(access.sheets(self.user), pk=pk)
-        return Response({"count": metadata.apply(sheet, **self.body(AcceptanceSerializer))})
+        given = self.body(AcceptanceSerializer)
+        defaults = sheets.Choices() if "pixel_size" in given else sheets.likely_choices(sheet)
+        choices = defaults._replace(**given)
+        return Response({"count": sheets.apply(sheet, choices)})
 
 
 class MaskList(View):
@@ -169,4 +216,4 @@ class MaskList(View):
         collection, data = self.collection(pk, Role.MANAGER), self.body(NewMaskSerializer)
         image = get_object_or_404(collection.images.all(), pk=data["image"])
         boxes = [Box(*box) for box in data["boxes"]]
-        return Response({"count": masks.save(image, data["folder"], boxes)})
+        return Response({"count": masks.save(image, data["folder"], boxes, data.get("seen"))})

@@ -79,15 +79,18 @@ class View(views.APIView):
         start, end = paging["after"], paging["after"] + paging["limit"]
         found = list(rows[start : end + 1])
         return self.listing(
-            serializer, found[: end - start], end if len(found) > end - start else None
+            serializer, found[: end - start], {"after": end} if len(found) > end - start else None
         )
 
     def listing(
-        self, serializer: type[Serializer], rows: Sequence[Any], after: int | None
+        self, serializer: type[Serializer], rows: Sequence[Any], cursor: Mapping[str, Any] | None
     ) -> Response:
-        url = after and replace_query_param(self.request.build_absolute_uri(), "after", after)
+        """`cursor` is the query parameters that lead to the next page, if there is one."""
+        url = self.request.build_absolute_uri()
+        for name, value in (cursor or {}).items():
+            url = replace_query_param(url, name, value)
         shown = serializer(rows, many=True, context={"request": self.request})
-        return Response({"results": shown.data, "next": url})
+        return Response({"results": shown.data, "next": url if cursor else None})
 
 
 def lists(

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from retrieval import access
-from retrieval.api.base import IdField, Serializer, View, lists
+from retrieval.api.base import Serializer, View, lists
 from retrieval.api.serializers import TaskSerializer
 from retrieval.errors import InvalidRequestError, NotAllowedError
 from retrieval.models import Collection, DuplicateScan, Role, Team
@@ -34,6 +34,7 @@ class ProgressSerializer(Serializer):
     done = serializers.IntegerField(help_text="How many images are searchable.")
     total = serializers.IntegerField()
     windows_left = serializers.IntegerField(help_text="Large images searchable only as a whole.")
+    renewing = serializers.IntegerField(help_text="Searchable images that are being redone.")
     is_busy = serializers.BooleanField()
     problem = serializers.CharField(allow_blank=True)
 
@@ -74,7 +75,10 @@ class NewGrantSerializer(Serializer):
 
 
 class ScanSerializer(TaskSerializer):
-    groups = serializers.ListField(child=serializers.ListField(child=IdField()))
+    groups = serializers.SerializerMethodField()
+
+    def get_groups(self, scan: DuplicateScan) -> list[list[int]]:
+        return duplicates.remaining_groups(scan)
 
 
 class Me(View):
@@ -109,9 +113,7 @@ class CollectionDetail(View):
         collection = self.collection(pk, Role.MANAGER)
         change = CollectionSerializer(collection, request.data, partial=True)
         change.is_valid(raise_exception=True)
-        for name, value in change.validated_data.items():
-            setattr(collection, name, value)
-        collections.save(collection)
+        collections.change(collection, **change.validated_data)
         return self.show(CollectionSerializer, collection)
 
     @extend_schema(responses={204: None})

@@ -17,7 +17,7 @@ from retrieval.api.serializers import FiltersSerializer, ImageSerializer, filter
 from retrieval.errors import NotAllowedError
 from retrieval.imaging.files import MAX_BYTES
 from retrieval.models import Image, Role, Upload
-from retrieval.services.catalogue import browsing, images, ingest, tags, uploads
+from retrieval.services.catalogue import browsing, duplicates, ingest, refusals, tags, uploads
 from retrieval.services.catalogue.filters import Filters
 from retrieval.services.files.renditions import RENDITIONS
 from retrieval.views.base import original_response, rendition_response
@@ -25,7 +25,8 @@ from retrieval.views.base import original_response, rendition_response
 
 class BrowsingSerializer(PagingSerializer, FiltersSerializer):
     order = serializers.ChoiceField(list(browsing.ORDERS), default="newest")
-    state = serializers.ChoiceField(Image.State.values, default="ready")
+    state = serializers.ChoiceField([one.value for one in Image.PRESENT_STATES], default="ready")
+    at = serializers.FloatField(default=0, help_text="As given in `next`.")
 
 
 class FilesSerializer(Serializer):
@@ -87,9 +88,13 @@ class ImageList(View):
             "collection__columns"
         )
         rows = Filters(**filters_in(asked)).apply(rows, collection)
-        page = browsing.page(rows, asked["order"], asked["after"], asked["limit"])
+        order = asked["order"] if asked["state"] == Image.State.READY else "newest"
+        cursor = browsing.Cursor(asked["after"], asked["at"])
+        page = browsing.page(rows, order, cursor, asked["limit"])
         tags.attach(page.images)
-        return self.listing(ImageSerializer, *page)
+        return self.listing(
+            ImageSerializer, page.images, page.next._asdict() if page.next else None
+        )
 
     @extend_schema(request=FilesSerializer, responses=ReceiptSerializer)
     def post(self, request: Request, pk: int) -> Response:
@@ -99,6 +104,19 @@ class ImageList(View):
             ReceiptSerializer,
             ingest.add_posted(collection, self.user, **self.body(FilesSerializer)),
         )
+
+
+class RefusedFiles(View):
+    @lists(RefusalSerializer, "refused_files")
+    def get(self, request: Request, pk: int) -> Response:
+        """The files that you tried to add in the last 30 days, and have not added since."""
+        collection = self.collection(pk, Role.CONTRIBUTOR)
+        return self.page(RefusalSerializer, refusals.of(collection, self.user))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        refusals.of(self.collection(pk, Role.CONTRIBUTOR), self.user).delete()
+        return Response(status=204)
 
 
 class UploadList(View):
@@ -130,7 +148,7 @@ class UploadDetail(View):
 
     @extend_schema(request=None, responses=ReceiptSerializer)
     def post(self, request: Request, pk: str) -> Response:
-        """Add the file, once all of it has been sent."""
+        """Add the file, once all of it has been sent. Asking again gives the same answer."""
         upload = get_object_or_404(access.uploads(self.user), pk=pk)
         return self.show(ReceiptSerializer, uploads.finish(upload))
 
@@ -147,10 +165,13 @@ class ImageDetail(ImageView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
-        if not images.delete(access.deletable_images(self.user).filter(pk=self.image(pk).pk)):
+        """A known copy of it in the collection gets its tags and fields."""
+        image = self.image(pk)
+        if not access.deletable_images(self.user).filter(pk=pk).exists():
             raise NotAllowedError(
                 "Only its uploader or a manager can delete an image, if not linked."
             )
+        duplicates.delete_image(image)
         return Response(status=204)
 
 

@@ -97,6 +97,7 @@ class ExampleSerializer(Serializer):
 class SearchSummarySerializer(serializers.ModelSerializer[Search]):
     examples = ExampleSerializer(many=True)
     nothing_similar = serializers.BooleanField(source="unmatched")
+    notes = serializers.ListField(child=serializers.CharField())
     page = LinkField("search")
 
     class Meta:
@@ -104,6 +105,7 @@ class SearchSummarySerializer(serializers.ModelSerializer[Search]):
         fields: tuple[str, ...] = (
             *("id", "name", "created_at", "collections", "examples", "options", "marks", "page"),
             *("inside", "to_scale", "nothing_similar", "searched_count", "missed_count"),
+            "notes",
         )
 
 
@@ -177,14 +179,18 @@ class SearchDetail(SearchView):
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: str) -> Response:
-        self.search(pk).delete()
+        """Pages that were shared from it stay, until they are revoked."""
+        searches.delete(self.search(pk))
         return Response(status=204)
 
 
 class Refine(SearchView):
     @extend_schema(request=RefinementSerializer, responses={201: SearchSerializer})
     def post(self, request: Request, pk: str) -> Response:
-        """A new search: this one with further marks, and with whatever else is given changed."""
+        """A new search: this one with further marks, and with whatever else is given changed.
+
+        A new `crop` drops the earlier marks.
+        """
         earlier, data = self.search(pk), self.body(RefinementSerializer)
         asked = _changed(SearchRequest.of(earlier), data)
         if collections := self.collections(data.get("collections", ())):
@@ -199,7 +205,8 @@ class ResultList(SearchView):
         search, paging = self.search(pk), self.query(PagingSerializer)
         hits = results.hits(search, paging["after"], paging["limit"])
         end = paging["after"] + paging["limit"]
-        return self.listing(HitSerializer, hits, end if end < len(search.results) else None)
+        cursor = {"after": end} if end < len(search.results) else None
+        return self.listing(HitSerializer, hits, cursor)
 
 
 class ResultDetail(SearchView):
@@ -208,7 +215,7 @@ class ResultDetail(SearchView):
         """A result's measures beside the query's."""
         search = self.search(pk)
         return self.show(
-            ComparisonSerializer, comparisons.compare(search, results.hit(search, rank))
+            ComparisonSerializer, comparisons.compare(search, results.hit_of_rank(search, rank))
         )
 
 
@@ -217,7 +224,9 @@ class Heat(SearchView):
     def get(self, request: Request, pk: str, rank: int) -> HttpResponseBase:
         """An overlay that glows where the result's windows match."""
         search = self.search(pk)
-        return download(comparisons.heat(search, results.hit(search, rank).image), "heat.png")
+        return download(
+            comparisons.heat(search, results.hit_of_rank(search, rank).image), "heat.png"
+        )
 
 
 class Spreadsheet(SearchView):

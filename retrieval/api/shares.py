@@ -1,5 +1,6 @@
 """Shared pages and their comments."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -35,12 +36,15 @@ class ShareSerializer(serializers.ModelSerializer[Share]):
     url = serializers.SerializerMethodField()
     owner = serializers.CharField()
     has_password = serializers.SerializerMethodField()
+    is_dead_link = serializers.BooleanField(
+        default=False, help_text="It has expired, or its author no longer manages all of it."
+    )
 
     class Meta:
         model = Share
         fields = (
             *("id", "url", "owner", "team", "title", "shown", "allows_originals"),
-            *("has_password", "expires_at", "created_at"),
+            *("has_password", "is_dead_link", "expires_at", "created_at"),
         )
 
     def get_url(self, share: Share) -> str | None:
@@ -70,12 +74,8 @@ class CommentSerializer(Serializer):
     id = serializers.IntegerField()
     author = serializers.CharField(allow_null=True)
     text = serializers.CharField()
-    rank = serializers.SerializerMethodField()
+    rank = serializers.IntegerField(allow_null=True)
     created_at = serializers.DateTimeField()
-
-    def get_rank(self, comment: Comment) -> int | None:
-        results = comment.share.search.results if comment.share.search else []
-        return next((n for n, row in enumerate(results, 1) if row[0] == comment.image_id), None)
 
 
 class ShareView(View):
@@ -83,7 +83,7 @@ class ShareView(View):
         known = Q(pk__in=access.shared_with(self.user)) | Q(
             pk__in=access.revocable_shares(self.user)
         )
-        return Share.objects.filter(known).select_related("owner")
+        return access.with_is_dead_link(Share.objects.filter(known)).select_related("owner")
 
     def opened(self, pk: int) -> Share:
         """Another person's link opens by its token alone, never by its id."""
@@ -136,12 +136,15 @@ class SharedResultList(ShareView):
 class CommentList(ShareView):
     @lists(CommentSerializer, "comments")
     def get(self, request: Request, pk: int) -> Response:
-        return self.page(CommentSerializer, self.opened(pk).comments.select_related("author"))
+        share = self.opened(pk)
+        return self.page(CommentSerializer, _ranked(share, share.comments.select_related("author")))
 
     @extend_schema(request=NewCommentSerializer, responses={201: CommentSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        made = shares.comment(self.opened(pk), self.user, **self.body(NewCommentSerializer))
-        return self.show(CommentSerializer, made, 201)
+        share, data = self.opened(pk), self.body(NewCommentSerializer)
+        place = shares.place_of(share, data["rank"]) if "rank" in data else None
+        made = shares.comment(share, self.user, data["text"], place)
+        return self.show(CommentSerializer, _ranked(share, [made])[0], 201)
 
 
 class CommentDetail(View):
@@ -149,3 +152,8 @@ class CommentDetail(View):
     def delete(self, request: Request, pk: int) -> Response:
         get_object_or_404(access.own_comments(self.user), pk=pk).delete()
         return Response(status=204)
+
+
+def _ranked(share: Share, comments: Iterable[Comment]) -> list[dict[str, Any]]:
+    ranks: dict[int | None, int] = {hit.image.pk: hit.rank for hit in shares.hits(share)}
+    return [vars(one) | {"author": one.author, "rank": ranks.get(one.image_id)} for one in comments]

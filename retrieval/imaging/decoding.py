@@ -1,9 +1,10 @@
 """The one path from a file to a picture, shared by indexing and by queries."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -18,6 +19,7 @@ from retrieval.imaging.scale import microscope_pixel_size, plausible
 
 WORKING_SIDE = 256
 MAX_SIDE = 16_384
+_ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
 
 
 class Header(NamedTuple):
@@ -37,6 +39,14 @@ def read_header(source: Source) -> Header:
         size = upright_size(image)
         is_tiff = image.format == "TIFF"
         return Header(str(image.format), *size, microscope_pixel_size(file) if is_tiff else None)
+
+
+def check_whole(file: IO[bytes], format: str) -> None:
+    """Refuse a file that was cut short. Only one that lacks its format's last bytes is decoded."""
+    if ending := _ENDINGS.get(format):
+        file.seek(-len(ending), os.SEEK_END)
+        if file.read() != ending:
+            read_picture(file, side=16)
 
 
 def read_band_count(source: Source) -> int:

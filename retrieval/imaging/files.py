@@ -96,6 +96,8 @@ def is_system_file(name: str) -> bool:
 
 def _members(archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
     members = [member for member in archive.infolist() if not member.is_dir()]
+    if all(is_system_file(member.filename) for member in members):
+        raise UnreadableFileError("The ZIP holds no files.")
     if len(members) > MAX_ZIP_ENTRIES:
         raise UnreadableFileError(f"The ZIP holds more than {MAX_ZIP_ENTRIES:,} files.")
     if sum(member.file_size for member in members) > 1024**3 + MAX_ZIP_EXPANSION * size:

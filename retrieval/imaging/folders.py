@@ -54,6 +54,10 @@ def open_unchanged(root: Path, name: str, stamp: str) -> BufferedReader:
     raise UnreadableFileError("The file has changed since its folder was scanned.")
 
 
+def size_in(stamp: str) -> int:
+    return int(stamp.partition(":")[0])
+
+
 def _is_file_inside(entry: os.DirEntry[str], root: Path) -> bool:
     if not entry.is_symlink():
         return entry.is_file()

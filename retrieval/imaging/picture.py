@@ -11,9 +11,11 @@ import numpy as np
 from PIL import Image
 
 from retrieval.texture.arrays import LUMA, Bytes, Floats, Mask
-from retrieval.texture.measures import Measures, measure
+from retrieval.texture.grain import Grain, grain
+from retrieval.texture.measures import Measures, RadonMeasures, coarseness, radon_measures
 
 MEASURED_SIDE = 128
+MAX_GRAIN_SIDE = 256
 MAX_ASPECT = 4
 BOX_PATTERN = "^[0-9]{1,7}(,[0-9]{1,7}){3}$"
 
@@ -86,8 +88,21 @@ class Picture:
         return np.round(np.asarray(resized) * 16) / 16
 
     @cached_property
+    def grain(self) -> Grain:
+        """Of the central square, seen at up to 256 pixels."""
+        square = self.trimmed(1)
+        square = square.scaled(min(1, MAX_GRAIN_SIDE / len(square.pixels)))
+        return grain(square.pixels.astype(np.float32) @ LUMA, square.valid)
+
+    @cached_property
+    def radon_measures(self) -> RadonMeasures:
+        return radon_measures(self.grey_square)
+
+    @cached_property
     def measures(self) -> Measures:
-        return measure(self.grey_square)
+        orientation, directionality, rose = self.grain
+        regularity = self.radon_measures.regularity
+        return Measures(orientation, directionality, regularity, coarseness(self.grey_square), rose)
 
     @cached_property
     def sha256(self) -> str:

@@ -14,7 +14,7 @@ from retrieval.imaging.picture import Box, Picture
 SIDE = 128
 MAX_SIDE_WITHOUT_WINDOWS = 512
 """An image with a longer side than this has windows."""
-MAX_WINDOWS_PER_SCALE = 512
+MAX_FINEST_PIXELS = 512 * SIDE**2
 _MIN_QUERY_SIDE = 60
 _STEP = 32
 _MAX_UNCOVERED = 0.25
@@ -32,7 +32,8 @@ def has_windows(width: int, height: int) -> bool:
 def finest_side(width: int, height: int) -> int:
     """The shorter side of an image, halved until its windows are few enough."""
     reduction = 1
-    while _count(width / reduction) * _count(height / reduction) > MAX_WINDOWS_PER_SCALE:
+    # A strip that is thinner than a window still needs a whole row of them.
+    while max(width / reduction, SIDE) * max(height / reduction, SIDE) > MAX_FINEST_PIXELS:
         reduction *= 2
     return max(1, round(min(width, height) / reduction))
 

@@ -51,8 +51,8 @@ class WindowDescriptor(NamedTuple):
     length: int
     of_picture: Callable[[Picture], Floats]
     """Of a whole picture, at the method's own size."""
-    of_window: Callable[[Picture], tuple[Floats, float]]
-    """Of a window at the scale at which it is given, with its grain direction in degrees."""
+    of_window: Callable[[Picture], Floats]
+    """Of a window at the scale at which it is given."""
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ import numpy as np
 from retrieval.index import Block
 from retrieval.index.scan import Filter
 from retrieval.texture.arrays import Floats, Integers, Mask
+from retrieval.texture.grain import run_the_same_way
 
-GRAIN_TOLERANCE = 15
-"""Degrees."""
 SPAN_TOLERANCE = 0.3
 """Octaves. A query's scales are half an octave apart, so one is always this near to a window."""
 UNKNOWN_SCALE_AGREEMENT = 0.9
@@ -96,6 +95,5 @@ class Query:
         if self.among is not None:
             allowed = self.among.take(block.ids, mode="clip")
         if self.grain is not None:
-            turns = (block.places["grain"] - self.grain + 90) % 180 - 90
-            allowed &= np.abs(turns) <= GRAIN_TOLERANCE
+            allowed &= run_the_same_way(block.places["grain"], self.grain)
         return allowed

@@ -42,8 +42,8 @@ class RadonGabor(Method):
 
 
 def _features(picture: Picture) -> Floats:
-    measures = picture.measures
-    gabor = gabor_features(picture.grey_square, int(measures.orientation or 0))
+    measures = picture.radon_measures
+    gabor = gabor_features(picture.grey_square, measures.direction or 0)
     return np.append(gabor, [measures.directionality, np.ceil(8 * measures.regularity) / 8])
 
 

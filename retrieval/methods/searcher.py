@@ -57,6 +57,15 @@ class Searcher:
         embedded = self.ranking.embedded(query, self.calibration)
         return self.ranking.rank(embedded, whole, windows, len(features))
 
+    def count_among(self, query: Query) -> int:
+        """How many images the query may find."""
+        if query.among is None:
+            return len(self.index)
+        base, tail = self.index.base.ids, self.index.tail.ids
+        parts = (base, base[self.index.outdated], tail)
+        held, outdated, newer = (query.among.take(ids, mode="clip").sum() for ids in parts)
+        return int(held - outdated + newer)
+
     def has_spans(self) -> bool:
         """Whether the physical size of any image is known."""
         return self.index.base.has_spans or self.index.tail.has_spans

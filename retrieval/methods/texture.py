@@ -22,7 +22,7 @@ from retrieval.methods.graph import Graph
 from retrieval.methods.query import Query
 from retrieval.texture.arrays import Bytes, Floats
 from retrieval.texture.maps import CELL, STEP, Pooled, TextureMaps
-from retrieval.texture.statistics import grain_direction, statistics
+from retrieval.texture.statistics import statistics
 from retrieval.texture.whitening import COMPONENTS, Whitening, fit_whitening
 
 SIDE = 128
@@ -107,12 +107,12 @@ def describe_picture(picture: Picture) -> Floats:
     return np.concatenate(statistics(_pooled(pixels, picture)), dtype=np.float32)
 
 
-def describe_window(picture: Picture) -> tuple[Floats, float]:
+def describe_window(picture: Picture) -> Floats:
     height, width = (max(STEP, side // STEP * STEP) for side in picture.pixels.shape[:2])
     if (height, width) != picture.pixels.shape[:2]:
         picture = picture.part(Box(0, 0, width, height))
     pooled = _pooled(np.ascontiguousarray(picture.pixels), picture)
-    return np.concatenate(statistics(pooled), dtype=np.float32), grain_direction(pooled)
+    return np.concatenate(statistics(pooled), dtype=np.float32)
 
 
 class Texture(Method):

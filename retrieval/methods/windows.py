@@ -30,10 +30,12 @@ def descriptor_of(method: Method) -> WindowDescriptor:
 def describe_windows(method: Method, picture: Picture) -> Block:
     """The windows of a picture that was read at its finest side. Their ids are all 0."""
     descriptor = descriptor_of(method)
-    described = [(box, *descriptor.of_window(part)) for box, part in windows.windows(picture)]
-    features = np.array([row for _, row, _ in described], np.float32).reshape(-1, descriptor.length)
+    parts = list(windows.windows(picture))
+    rows = [descriptor.of_window(part) for _, part in parts]
+    features = np.array(rows, np.float32).reshape(-1, descriptor.length)
     ids = np.zeros(len(features), np.int64)
-    return Block(ids, ids, features, places([(box, None, grain) for box, _, grain in described]))
+    where = places([(box, None, part.grain.orientation) for box, part in parts])
+    return Block(ids, ids, features, where)
 
 
 def sampled(count: int) -> Integers:
@@ -47,7 +49,7 @@ def describe_augmented(method: Method, picture: Picture) -> Floats:
     describe, random = descriptor_of(method).of_window, np.random.default_rng(picture.pixel_hash)
     return np.array(
         [
-            [describe(change(parts[number], random))[0] for change in method.augmentations]
+            [describe(change(parts[number], random)) for change in method.augmentations]
             for number in sampled(len(parts))[:AUGMENTED]
         ]
     )
@@ -63,7 +65,7 @@ def describe_scales(
     for reduction in reductions:
         if abs(windows.SIDE * reduction / side - 1) > _SAME_SCALE_TOLERANCE:
             longest = _FINEST_SCALE_SIDE if len(features) == 1 else windows.SIDE
-            features.append(descriptor.of_window(windows.rescaled(picture, reduction, longest))[0])
+            features.append(descriptor.of_window(windows.rescaled(picture, reduction, longest)))
             sides.append(windows.SIDE * reduction)
     return np.array(features), sides
 
@@ -78,6 +80,6 @@ def query_of(method: Method, features: Floats, load: Callable[[], Picture]) -> Q
     @cache
     def augment() -> Floats:
         describe = descriptor_of(method).of_window
-        return np.array([features, *(describe(one)[0] for one in windows.zoomed(load()))])
+        return np.array([features, *(describe(one) for one in windows.zoomed(load()))])
 
     return Query(features[None], augment=augment if method.rescales_queries else None)

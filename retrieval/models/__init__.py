@@ -12,7 +12,7 @@ from retrieval.models.reports import Assessment, CheckPoint, Export, Measurement
 from retrieval.models.searches import Example, Search
 from retrieval.models.shares import Comment, Share
 from retrieval.models.tasks import Leased, Task
-from retrieval.models.uploads import Upload
+from retrieval.models.uploads import RefusedFile, Upload
 
 __all__ = [
     "Assessment",
@@ -42,6 +42,7 @@ __all__ = [
     "Partition",
     "PasswordAttempt",
     "Preparation",
+    "RefusedFile",
     "Role",
     "Search",
     "Share",

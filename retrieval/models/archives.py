@@ -18,6 +18,10 @@ class LinkedFolder(Task):
     """The folders below it on which a share was mounted."""
     refused = models.JSONField(default=dict)
     """By path, [stamp, cause] for each file that is no image. It is not read again unchanged."""
+    held_count = models.IntegerField(default=0)
+    """How many images the last scan would have removed, had it not stopped to ask."""
+    allowed_count = models.IntegerField(default=0)
+    """How many the next scan may remove without asking."""
 
     class Meta:
         ordering = ["path"]

@@ -59,6 +59,8 @@ class Windows(models.Model):
     """A record of `index.block.PLACE` for each window."""
     blob = models.BinaryField()
     """A row of little-endian 16-bit floats for each."""
+    overview = models.BinaryField(default=b"")
+    """`cutouts.overview` of the image."""
     augmented = models.BinaryField(null=True)
     """32-bit floats, once the image has been in the calibration sample."""
 

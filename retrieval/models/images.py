@@ -8,7 +8,7 @@ from django.db import models
 from django.urls import reverse
 
 from retrieval.imaging import Box
-from retrieval.models.archives import LinkedFolder
+from retrieval.models.archives import Column, LinkedFolder
 from retrieval.models.collections import Collection
 from retrieval.texture.measures import Measures
 
@@ -25,8 +25,11 @@ class Original(models.Model):
     height = models.IntegerField()
     pixel_size = models.FloatField(null=True)
     """Metres, as the file itself gives it."""
-    used_at = models.DateTimeField()
-    """When it last gained or lost a use. An unused original is kept for a while after that."""
+    used_at = models.DateTimeField(null=True)
+    """When it last gained or lost a use. An unused original is kept for a while after that.
+
+    It is null once the file has been removed, where old searches still name the row.
+    """
 
     def __str__(self) -> str:
         return self.sha256
@@ -40,6 +43,11 @@ class Original(models.Model):
         return f"{self.sha256[:2]}/{self.sha256}"
 
 
+class PresentImages(models.Manager["Image"]):
+    def get_queryset(self) -> "models.QuerySet[Image]":
+        return super().get_queryset().exclude(state=Image.State.MISSING)
+
+
 class Image(models.Model):
     """An original's place in a collection."""
 
@@ -47,6 +55,9 @@ class Image(models.Model):
         PENDING = "pending", "Waiting"
         READY = "ready", "Ready"
         FAILED = "failed", "Failed"
+        MISSING = "missing", "Missing"
+
+    PRESENT_STATES = (State.PENDING, State.READY, State.FAILED)
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="images")
     original = models.ForeignKey(Original, models.PROTECT, related_name="images")
@@ -62,13 +73,19 @@ class Image(models.Model):
     """Its path in the linked folder, as the file system spells it."""
     stamp = models.CharField(max_length=50, blank=True)
     """That file's size and time of change when it was hashed."""
+    missing_since = models.DateTimeField(null=True)
+    successor = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    """The image that got its tags and fields, since it went missing."""
+    was_edited = models.BooleanField(default=False)
+    """Whether that is the same picture at the same size, which its partitions then follow."""
     mask = models.JSONField(default=list)
     """The areas to ignore: a copy from the collection's masks."""
     metadata = models.JSONField(default=dict)
     """By `Column.key`."""
     pixel_size = models.FloatField(null=True)
-    """Metres, from the metadata or else from the file."""
-    variances = models.BinaryField(default=b"")
+    """Metres, from its `scale_column` or else from the file."""
+    scale_column = models.ForeignKey(Column, models.SET_NULL, null=True, related_name="+")
+    rose = models.BinaryField(default=b"")
     """The strength of lines at each degree, as 16-bit floats up to 1."""
     orientation = models.FloatField(null=True)
     directionality = models.FloatField(null=True)
@@ -76,6 +93,10 @@ class Image(models.Model):
     coarseness = models.FloatField(null=True)
 
     MEASURES = ("orientation", "directionality", "regularity", "coarseness")
+
+    objects = PresentImages()
+    """Also behind `collection.images`. A linked image whose file has gone is seen nowhere."""
+    with_missing = models.Manager["Image"]()
 
     class Meta:
         constraints = [
@@ -111,17 +132,14 @@ class Image(models.Model):
 
     @property
     def measures(self) -> Measures:
-        variances = np.frombuffer(self.variances, "<f2").astype(np.float32)
-        return Measures(
-            **{name: getattr(self, name) for name in self.MEASURES}, variances=variances
-        )
+        rose = np.frombuffer(self.rose, "<f2").astype(np.float32)
+        return Measures(**{name: getattr(self, name) for name in self.MEASURES}, rose=rose)
 
     @measures.setter
     def measures(self, measures: Measures) -> None:
         for name in self.MEASURES:
             setattr(self, name, getattr(measures, name))
-        shares = measures.variances / (measures.variances.max() or 1)
-        self.variances = shares.astype("<f2").tobytes()
+        self.rose = measures.rose.astype("<f2").tobytes()
 
     @cached_property
     def tag_names(self) -> list[str]:

@@ -73,6 +73,12 @@ class Survey(models.Model):
         return reverse("survey", args=[self.pk])
 
 
+class PresentPartitions(models.Manager["Partition"]):
+    def get_queryset(self) -> "models.QuerySet[Partition]":
+        missing = Image.with_missing.filter(pk=models.OuterRef("image"), state=Image.State.MISSING)
+        return super().get_queryset().filter(~models.Exists(missing))
+
+
 class Partition(models.Model):
     """What a person has asked of one image. The classes follow from it, and are not stored."""
 
@@ -95,6 +101,10 @@ class Partition(models.Model):
     is_cancelled = models.BooleanField(default=False)
     """Whether its owner has stopped waiting for the preparation, which others may share."""
     updated_at = models.DateTimeField(auto_now=True)
+
+    objects = PresentPartitions()
+    """Those of a missing image wait unseen for its return."""
+    with_missing = models.Manager["Partition"]()
 
     def __str__(self) -> str:
         return f"Partition of image {self.image_id}"

@@ -31,8 +31,13 @@ class Search(models.Model):
     unmatched = models.BooleanField()
     """Whether even the best results were not really like the query."""
     searched_count = models.IntegerField()
+    """How many images were compared, once the filters had been applied."""
     missed_count = models.IntegerField()
     """How many images were not yet indexed."""
+    notes = models.JSONField(default=list)
+    """Sentences about collections that were searched otherwise than one would expect."""
+    is_deleted = models.BooleanField(default=False)
+    """Its owner has deleted it, and it stays only for the pages that were shared from it."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -46,7 +51,9 @@ class Search(models.Model):
 
     @property
     def query(self) -> "Example":
-        return self.examples.all()[0]
+        for first in self.examples.all():
+            return first
+        raise Example.DoesNotExist  # The search has been deleted since it was read.
 
 
 class Example(models.Model):
@@ -73,7 +80,9 @@ class Example(models.Model):
 
     @property
     def is_gone(self) -> bool:
-        return not (self.uploaded or self.image_id or self.local_file)
+        if self.image:
+            return self.image.state == Image.State.MISSING
+        return not (self.uploaded or self.local_file)
 
     @property
     def file_name(self) -> str:

@@ -17,7 +17,30 @@ class Upload(models.Model):
     size = models.BigIntegerField()
     fingerprint = models.CharField(max_length=100)
     """Tells this file from another of the same path and size."""
+    receipt = models.JSONField(null=True)
+    """Set once it has been added, for a client whose answer was lost."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return self.path
+
+
+class RefusedFile(models.Model):
+    """A file that a person tried to add. It is listed for them until it is added or dismissed."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="refused_files")
+    uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    name = models.CharField(max_length=MAX_PATH_LENGTH)
+    reason = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["collection", "uploader", "name"], name="one_refusal_a_name"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name

@@ -19,6 +19,7 @@ from retrieval.services.catalogue import duplicates, links
 from retrieval.services.indexing import index_updates, work
 from retrieval.services.partitioning import (
     check_points,
+    edited_images,
     exports,
     measurements,
     preparations,
@@ -58,4 +59,5 @@ def run_next_task() -> bool:
 def enqueue_recurring() -> None:
     links.enqueue_overdue()
     index_updates.retry_failed()
+    edited_images.move_partitions()
     surveys.add_new_images(Survey.objects.all())

@@ -37,14 +37,6 @@ def dominant_direction(variances: Floats) -> int | None:
     return int(variances.argmax()) if variances.any() else None
 
 
-def turn_between(variances: Floats, target: Floats) -> int | None:
-    """Degrees counter-clockwise, from -90 to 89, that best line one image up with another."""
-    if not variances.any() or not target.any():
-        return None
-    correlation = np.fft.irfft(np.fft.rfft(target) * np.fft.rfft(variances).conj())
-    return int((correlation.argmax() + 90) % 180 - 90)
-
-
 def peaks(variances: Floats) -> Integers:
     """The directions of the local maxima that rise above the array's mean."""
     ring = np.concatenate([variances[-1:], variances, variances[:1]])

@@ -1,6 +1,7 @@
-"""The four measures of a texture that people can read."""
+"""The four measures of a texture that people can read, and the three of Hejazi and Ho."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,23 +14,30 @@ from retrieval.texture.regularity import nested_parts, regularity
 @dataclass(frozen=True)
 class Measures:
     orientation: float | None
-    """Degrees counter-clockwise from horizontal, in [0, 180). None for a flat image."""
+    """Degrees counter-clockwise from horizontal, in [0, 180). None without a clear direction."""
     directionality: float
     regularity: float
     coarseness: float
-    variances: Floats = field(repr=False, compare=False)
+    rose: Floats = field(repr=False, compare=False)
+
+    @property
+    def is_flat(self) -> bool:
+        return not self.rose.any()
 
 
-def measure(image: Floats) -> Measures:
+class RadonMeasures(NamedTuple):
+    """The paper's own. Its direction also follows uneven light, so people are shown `Grain`."""
+
+    direction: int | None
+    directionality: float
+    regularity: float
+
+
+def radon_measures(image: Floats) -> RadonMeasures:
     """Measure a grey (M, M) image, M even."""
     arrays = [variance_array(part) for part in nested_parts(image)]
-    direction = dominant_direction(arrays[0])
-    return Measures(
-        orientation=None if direction is None else float(direction),
-        directionality=directionality(arrays[0]),
-        regularity=regularity(*map(peaks, arrays)),
-        coarseness=coarseness(image),
-        variances=arrays[0],
+    return RadonMeasures(
+        dominant_direction(arrays[0]), directionality(arrays[0]), regularity(*map(peaks, arrays))
     )
 
 

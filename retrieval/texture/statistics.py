@@ -40,12 +40,6 @@ def statistics(pooled: Pooled) -> Statistics:
     )
 
 
-def grain_direction(pooled: Pooled) -> float:
-    """The way that most lines run, in degrees counter-clockwise from horizontal, in [0, 180)."""
-    harmonic = pooled.octaves[:-1, steerable.MAGNITUDES].sum(axis=0) @ steerable.HARMONICS[0]
-    return float(90 - np.angle(harmonic, deg=True) / 2) % 180
-
-
 def _bands(octaves: Floats, strengths: Floats) -> Floats:
     profile = (octaves[:, steerable.MAGNITUDES] + _MAGNITUDE_FLOOR) / strengths
     harmonics = profile @ steerable.HARMONICS.T

@@ -3,6 +3,7 @@
 from bisect import bisect
 from typing import NamedTuple
 
+from retrieval.texture.grain import MIN_DIRECTIONALITY
 from retrieval.texture.measures import Measures
 
 _AXIS_TOLERANCE = 10
@@ -10,7 +11,7 @@ _AXIS_TOLERANCE = 10
 _REGULARITY_BOUNDS = (0.25, 0.5, 0.75)
 """From Table III of Hejazi and Ho, with its overlapping ranges split in the middle."""
 # Where one word gives way to the next. They affect only the wording.
-_DIRECTIONALITY_BOUNDS = (0.3, 0.7, 0.95)
+_DIRECTIONALITY_BOUNDS = (MIN_DIRECTIONALITY, 0.5, 0.8)
 _COARSENESS_BOUNDS = (0.055, 0.11)
 _COLOUR_BOUNDS = (4, 10, 25)
 
@@ -22,14 +23,14 @@ class Reading(NamedTuple):
 
 
 def in_words(measures: Measures) -> list[Reading]:
-    if measures.orientation is None:
+    if measures.is_flat:
         return [Reading("Texture", "None: the image is flat", "no direction")]
     angle = measures.orientation
-    slope = _slope(angle) if measures.directionality else "Hardly any"
-    directions = ("No clear direction", "Several directions", "A few directions", "One direction")
+    slope = ("None", "") if angle is None else (_slope(angle), f"{round(angle) % 180}°")
+    directions = ("No clear direction", "Slight", "Clear", "Strong")
     regularities = ("Irregular", "Slightly regular", "Near regular", "Regular")
     return [
-        Reading("Grain direction", slope, f"{angle:.0f}°"),
+        Reading("Grain direction", *slope),
         Reading(
             "Directionality",
             directions[bisect(_DIRECTIONALITY_BOUNDS, measures.directionality)],

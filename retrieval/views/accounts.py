@@ -17,21 +17,32 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from retrieval.errors import TooManyTriesError
-from retrieval.services.people import accounts, first_admin, throttling
+from retrieval.services.people import accounts, credentials, first_admin, throttling
 from retrieval.views.base import Request, address_of, cleaned
 from retrieval.views.people_forms import TokenForm
 
 
 class ThrottledForm(AuthenticationForm):
+    error_messages = {"invalid_login": "That username and password do not match."}
+
     def clean(self) -> dict[str, Any]:
-        target = self.cleaned_data.get("username", "").casefold()
+        name = self.cleaned_data.get("username", "")
+        self.account = accounts.named(name)
+        if self.account:
+            self.cleaned_data["username"] = self.account.username
         try:
-            throttling.check_password(target, address_of(self.request), self._signs_in)
+            target, address = throttling.account(name), address_of(self.request)
+            is_right = throttling.check_password(target, address, self._has_right_password)
         except TooManyTriesError as error:
             raise ValidationError(str(error), "throttled") from error
+        if is_right and not self.user_cache:
+            raise ValidationError("This account has been suspended. Ask an admin.", "suspended")
         return self.cleaned_data
 
-    def _signs_in(self) -> bool:
+    def _has_right_password(self) -> bool:
+        suspended = self.account if self.account and not self.account.is_active else None
+        if suspended and suspended.check_password(self.cleaned_data.get("password", "")):
+            return True
         super().clean()
         return self.user_cache is not None
 
@@ -54,6 +65,10 @@ class Reset(auth.PasswordResetConfirmView):
     post_reset_login = True
     success_url = reverse_lazy("home")
 
+    def get_user(self, uidb64: str) -> User | None:
+        user = super().get_user(uidb64)
+        return user if user and user.is_active else None
+
 
 @login_not_required
 def welcome(request: HttpRequest, token: str) -> HttpResponse:
@@ -70,10 +85,14 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 def own(request: Request) -> HttpResponse:
     form = PasswordChangeForm(request.user, request.POST or None)
     form.fields["old_password"].widget.attrs.pop("autofocus")
-    if form.is_bound and throttling.check_password(
-        request.user.username, address_of(request), form.is_valid
-    ):
-        update_session_auth_hash(request, form.save())
+    if form.is_bound:
+        target = throttling.account(request.user.username)
+        throttling.check_password(
+            target, address_of(request), lambda: not form.has_error("old_password")
+        )
+    if form.is_valid():
+        credentials.change_own_password(request.user, form.cleaned_data["new_password1"])
+        update_session_auth_hash(request, request.user)
         messages.success(request, "Your password has been changed.")
         return redirect("account")
     return render(request, "accounts/own.html", {"form": form, "token_form": TokenForm()})

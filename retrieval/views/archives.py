@@ -1,6 +1,7 @@
 """Linked folders, spreadsheets and masks."""
 
 from pathlib import Path
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -9,12 +10,15 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from retrieval import access
+from retrieval.errors import ConflictError, InvalidRequestError
 from retrieval.imaging import scale
 from retrieval.models import Role
-from retrieval.services.catalogue import links, masks, metadata
-from retrieval.views.base import Request, cleaned
-from retrieval.views.collection_settings import managed
-from retrieval.views.forms import MaskForm, SheetForm
+from retrieval.services import edits
+from retrieval.services.catalogue import links, masks, metadata, sheets
+from retrieval.views.base import Request, cleaned, whole_numbers
+from retrieval.views.collection_settings import links_of, managed
+from retrieval.views.edit_forms import seen_in
+from retrieval.views.forms import ChoicesForm, MaskForm, SheetForm
 
 PREVIEWED_ROWS = 8
 
@@ -35,20 +39,21 @@ def unlink(request: Request, pk: int, link_pk: int) -> HttpResponse:
 
 @require_POST
 def rescan(request: Request, pk: int, link_pk: int) -> HttpResponse:
-    links.request_scan(get_object_or_404(managed(request, pk).linked_folders.all(), pk=link_pk))
+    linked = get_object_or_404(managed(request, pk).linked_folders.all(), pk=link_pk)
+    links.request_scan(linked, max(whole_numbers(request, "allow_removal"), default=0))
     return redirect("collection-settings", pk)
 
 
 def link_status(request: Request, pk: int) -> HttpResponse:
-    return render(request, "collections/_links.html", {"collection": managed(request, pk)})
+    return render(request, "collections/_links.html", links_of(managed(request, pk)))
 
 
 def fields(request: Request, pk: int) -> HttpResponse:
     collection = get_object_or_404(access.collections(request.user, Role.CONTRIBUTOR), pk=pk)
     if request.method == "POST":
         data = cleaned(form := SheetForm(request.POST, request.FILES))
-        name, content = data["file"].name, data["file"].read(metadata.MAX_BYTES + 1)
-        sheet = metadata.preview(collection, request.user, name, content, form.conventions())
+        name, content = data["file"].name, data["file"].read(sheets.MAX_BYTES + 1)
+        sheet = sheets.preview(collection, request.user, name, content, form.conventions())
         return redirect("sheet", sheet.pk)
     role = access.role_in(request.user, collection)
     context = {"collection": collection, "form": SheetForm(), "may_remove": role == Role.MANAGER}
@@ -56,21 +61,28 @@ def fields(request: Request, pk: int) -> HttpResponse:
 
 
 def sheet(request: Request, pk: str) -> HttpResponse:
+    """The preview. It is asked for again whenever a choice on it changes."""
     read = get_object_or_404(access.sheets(request.user), pk=pk)
-    if request.method == "POST":
-        count = metadata.apply(
-            read, *(request.POST.get(name, "") for name in ("pixel_size", "unit"))
-        )
-        messages.success(request, f"The fields of {count:,} image{pluralize(count)} were imported.")
-        return redirect(read.collection)
+    given = request.POST or request.GET
+    choices = ChoicesForm(given).choices() if given else sheets.likely_choices(read)
+    context: dict[str, Any] = {"sheet": read, "collection": read.collection, "choices": choices}
+    try:
+        context["outcome"] = outcome = sheets.outcome(read, choices)
+        if request.method == "POST":
+            edits.check("What this sheet replaces", request.POST.get("seen"), outcome.digest)
+            count = sheets.apply(read, choices)
+            done = f"The fields of {count:,} image{pluralize(count)} were imported."
+            messages.success(request, done)
+            return redirect(read.collection)
+    except (ConflictError, InvalidRequestError) as error:
+        context["problem"] = str(error)
+    if request.htmx:
+        return render(request, "collections/_sheet_outcome.html", context)
     rows = read.joined["rows"]
-    context = {
-        "sheet": read,
-        "collection": read.collection,
+    context |= {
         "matched": len(rows),
         "rows": sorted(rows.items())[:PREVIEWED_ROWS],
         "units": scale.UNITS,
-        "likely": metadata.likely_pixel_size(read),
     }
     return render(request, "collections/sheet.html", context)
 
@@ -83,15 +95,23 @@ def remove_column(request: Request, pk: int, column_pk: int) -> HttpResponse:
 
 def draw_mask(request: Request, pk: int) -> HttpResponse:
     image = get_object_or_404(access.images(request.user, Role.MANAGER), pk=pk)
+    draft, status = None, 200
     if request.method == "POST":
-        _report(request, masks.save(image, **cleaned(MaskForm(request.POST))))
-        return redirect(image)
+        draft = cleaned(MaskForm(request.POST))
+        draft["seen"] = seen_in(request.POST, list[list[float]])
+        try:
+            _report(request, masks.save(image, **draft))
+            return redirect(image)
+        except (ConflictError, InvalidRequestError) as error:
+            messages.error(request, str(error))
+            status = error.status
     parts = image.path.split("/")
     drawn = {mask.folder: mask.areas for mask in image.collection.masks.all()}
     folders = {
         name: drawn.get(name, []) for name in ("/".join(parts[:n]) for n in range(len(parts)))
     }
-    return render(request, "images/mask.html", {"image": image, "folders": folders})
+    context = {"image": image, "folders": folders, "draft": draft}
+    return render(request, "images/mask.html", context, status=status)
 
 
 @require_POST

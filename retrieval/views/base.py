@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import segno
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.exceptions import BadRequest
-from django.db import DataError, OperationalError
+from django.core.exceptions import BadRequest, ObjectDoesNotExist
+from django.db import DatabaseError, DataError, IntegrityError, OperationalError
 from django.forms import BaseForm
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
@@ -16,7 +16,7 @@ from django.utils.cache import patch_cache_control
 from django.utils.http import content_disposition_header
 from django_htmx.middleware import HtmxDetails
 
-from retrieval.errors import DiskFullError, InvalidRequestError, TexsiteError
+from retrieval.errors import DiskFullError, InvalidRequestError, NotFoundError, TexsiteError
 from retrieval.imaging import Box
 from retrieval.models import Example, Image
 from retrieval.services.files import originals
@@ -45,9 +45,21 @@ def explained(error: Exception) -> Exception:
     is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
     if is_full or (isinstance(error, OperationalError) and "disk is full" in str(error)):
         return DiskFullError("The server's disk is full, so this was not saved. Try again later.")
+    if _means_deleted(error):
+        return NotFoundError("What you were working on has just been deleted.")
     if isinstance(error, DataError):
         return InvalidRequestError("A value is too long, or holds a character that cannot be kept.")
     return error
+
+
+def _means_deleted(error: Exception) -> bool:
+    """Whether a row that the request had read was gone when it was next needed."""
+    if isinstance(error, IntegrityError):
+        is_foreign_key = getattr(error.__cause__, "sqlstate", None) == "23503"  # on PostgreSQL
+        return is_foreign_key or "foreign key" in str(error).lower()
+    if isinstance(error, DatabaseError):
+        return "did not affect any rows" in str(error)
+    return isinstance(error, ObjectDoesNotExist)
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:

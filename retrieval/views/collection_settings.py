@@ -1,5 +1,7 @@
 """A manager's settings for a collection."""
 
+from typing import Any
+
 from django.conf import settings as django_settings
 from django.contrib import messages
 from django.http import HttpResponse
@@ -7,8 +9,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from retrieval import access
+from retrieval.errors import ConflictError, InvalidRequestError
 from retrieval.models import Collection, Role
-from retrieval.services.catalogue import collections
+from retrieval.services.catalogue import collections, links
+from retrieval.services.indexing import changes
 from retrieval.services.people import accounts
 from retrieval.views.base import Request, cleaned
 from retrieval.views.forms import SettingsForm
@@ -16,18 +20,26 @@ from retrieval.views.people_forms import GrantForm
 
 
 def settings(request: Request, pk: int) -> HttpResponse:
-    form = SettingsForm(request.POST or None, instance=managed(request, pk))
-    if form.is_valid():
-        collections.save(form.instance)
-        messages.success(request, "The settings have been saved.")
-        return redirect("collection-settings", pk)
     collection = managed(request, pk)
+    form = SettingsForm(collection)
+    if request.method == "POST":
+        try:
+            with changes.lock_collection(pk) as collection:
+                form = SettingsForm(collection, request.POST)
+                cleaned(form)
+                collections.change(collection, **form.changes())
+        except (ConflictError, InvalidRequestError) as error:
+            messages.error(request, str(error))
+            form = SettingsForm(collection, form.rebased() if form.is_valid() else request.POST)
+        else:
+            messages.success(request, "The settings have been saved.")
+            return redirect("collection-settings", pk)
     context = {
-        "collection": collection,
         "form": form,
         "grants": collection.grants.select_related("user", "team"),
         "link_roots": django_settings.LINK_ROOTS,
         "grant_form": GrantForm(),
+        **links_of(collection),
     }
     return render(request, "collections/settings.html", context)
 
@@ -58,6 +70,11 @@ def grant(request: Request, pk: int) -> HttpResponse:
 def revoke(request: Request, pk: int, grant_pk: int) -> HttpResponse:
     get_object_or_404(managed(request, pk).grants.all(), pk=grant_pk).delete()
     return _back(request, pk)
+
+
+def links_of(collection: Collection) -> dict[str, Any]:
+    shown = [(one, links.missing_images(one)) for one in collection.linked_folders.all()]
+    return {"collection": collection, "links": shown, "grace_days": links.MISSING_GRACE.days}
 
 
 def managed(request: Request, pk: int) -> Collection:

@@ -1,10 +1,12 @@
+import zlib
 from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Count, Max, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
@@ -12,7 +14,7 @@ from retrieval import access
 from retrieval.imaging.files import MAX_BYTES
 from retrieval.methods import METHODS
 from retrieval.models import Collection, Image, Role
-from retrieval.services.catalogue import browsing, collections, demo, images
+from retrieval.services.catalogue import browsing, collections, demo, images, refusals
 from retrieval.services.indexing import feature_sets
 from retrieval.views.base import PAGE_SIZE, Request, whole_number
 from retrieval.views.forms import CollectionForm
@@ -86,8 +88,13 @@ def retry_failed(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def remove_failed(request: Request, pk: int) -> HttpResponse:
     collection = _collection(request, pk, Role.CONTRIBUTOR)
-    images.delete(_editable_failures(request, collection).filter(link=None))
-    messages.success(request, "The unreadable files were removed.")
+    count = images.delete(_editable_failures(request, collection).filter(link=None))
+    messages.success(
+        request, f"{count:,} unreadable file{pluralize(count, ' was,s were')} removed."
+    )
+    if left := collection.images.filter(state=Image.State.FAILED).count():
+        why = "You can remove only your own uploads, and a linked file must go from its folder."
+        messages.warning(request, f"{left:,} remain{pluralize(left, 's,')}. {why}")
     return redirect(collection)
 
 
@@ -103,9 +110,10 @@ def _editable_failures(request: Request, collection: Collection) -> QuerySet[Ima
 def _grid(request: Request, collection: Collection) -> dict[str, Any]:
     form = BrowseForm(request.GET, [collection])
     filters = form.filters()
-    order, after = form.cleaned_data["order"], whole_number(request, "after")
+    order = form.cleaned_data["order"]
+    cursor = browsing.Cursor(whole_number(request, "after"), form.cleaned_data["at"] or 0)
     page = browsing.page(
-        filters.apply(collection.newest_images(), collection), order, after, PAGE_SIZE
+        filters.apply(collection.newest_images(), collection), order, cursor, PAGE_SIZE
     )
     return {"collection": collection, "browse": form, "filters": filters, **page._asdict()}
 
@@ -113,16 +121,22 @@ def _grid(request: Request, collection: Collection) -> dict[str, Any]:
 def _status(request: Request, collection: Collection) -> dict[str, Any]:
     failures = collection.images.filter(state=Image.State.FAILED).order_by("-pk")
     progress = feature_sets.progress(collection)
+    refused = refusals.of(collection, request.user)
+    about_refused = refused.aggregate(count=Count("pk"), latest=Max("created_at"))
     state = (
         collection.revision,
         progress.left,
         progress.windows_left,
+        progress.renewing,
         collection.failed_count,
-        len(progress.problem),
+        progress.problem,
+        about_refused,
     )
     return {
         "collection": collection,
-        "version": "-".join(map(str, state)),
+        "version": f"{zlib.crc32(repr(state).encode()):x}",
+        "refused": refused[:MAX_LISTED_FAILURES],
+        "refused_count": about_refused["count"],
         "progress": progress,
         "folder_problems": collection.linked_folders.exclude(error="").exists,
         "failures": failures[:MAX_LISTED_FAILURES],

@@ -6,7 +6,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from retrieval import access
-from retrieval.models import Search
 from retrieval.services.search import comparisons, results
 from retrieval.texture.words import colour_difference, in_words
 from retrieval.views import plots
@@ -14,14 +13,15 @@ from retrieval.views.base import Request, cached, patch_response
 from retrieval.views.searches import own_search
 
 
-def detail(request: Request, pk: str, rank: int) -> HttpResponse:
+def detail(request: Request, pk: str, place: int) -> HttpResponse:
     search = own_search(request, pk)
-    hit = results.hit(search, rank)
+    hit = results.hit(search, place)
     if search.query.is_gone:
         return redirect(hit.image)
     comparison = comparisons.compare(search, hit)
     measures = comparison.query.measures, comparison.match.measures
     palettes, pairs = comparison.palettes, comparisons.tile_pairs(search, hit)
+    places = results.places_left(access.images(request.user), search)
     context = {
         "search": search,
         "hit": hit,
@@ -35,25 +35,18 @@ def detail(request: Request, pk: str, rank: int) -> HttpResponse:
         "tiles": [[side.index(tile) + 1 for tile in range(9)] for side in zip(*pairs, strict=True)],
         "has_heat": search.inside and hit.image.windows.exists(),
         "may_tag": access.taggable_images(request.user).filter(pk=hit.image.pk).exists(),
-        "previous": _neighbour(request, search, range(rank - 1, max(rank - 50, 0), -1)),
-        "next": _neighbour(request, search, range(rank + 1, rank + 50)),
+        "previous": max((one for one in places if one < place), default=None),
+        "next": min((one for one in places if one > place), default=None),
     }
     return render(request, "searches/comparison.html", context)
 
 
-def match(request: Request, pk: str, rank: int) -> HttpResponse:
-    hit = results.hit(own_search(request, pk), rank)
+def match(request: Request, pk: str, place: int) -> HttpResponse:
+    hit = results.hit(own_search(request, pk), place)
     return patch_response(hit.image, hit.box)
 
 
-def heat(request: Request, pk: str, rank: int) -> HttpResponse:
+def heat(request: Request, pk: str, place: int) -> HttpResponse:
     search = own_search(request, pk)
-    hit = results.hit(search, rank)
+    hit = results.hit(search, place)
     return cached(HttpResponse(comparisons.heat(search, hit.image), "image/png"))
-
-
-def _neighbour(request: Request, search: Search, ranks: range) -> int | None:
-    """The first of some ranks whose image has not been deleted."""
-    ids = {search.results[rank - 1][0]: rank for rank in ranks if rank <= len(search.results)}
-    left = set(access.images(request.user).filter(pk__in=ids).values_list("pk", flat=True))
-    return next((rank for pk, rank in ids.items() if pk in left), None)

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -24,14 +25,18 @@ def review(request: Request, pk: int) -> HttpResponse:
             return render(request, "collections/_scanning.html", context)
         return HttpResponseClientRefresh()
     if scan:
+        remaining = duplicates.remaining_groups(scan)
         start = whole_number(request, "start")
-        groups, end = duplicates.groups(scan, start, GROUPS_A_PAGE), start + GROUPS_A_PAGE
+        start = start if start < len(remaining) else 0
+        end = start + GROUPS_A_PAGE
+        groups = duplicates.load(remaining[start:end])
         shown = [image.pk for group in groups for image in group]
         editable = access.deletable_images(request.user).filter(pk__in=shown)
         context |= {
             "groups": groups,
+            "start": start,
             "editable": set(editable.values_list("pk", flat=True)),
-            "next_start": end if end < len(scan.groups) else None,
+            "next_start": end if end < len(remaining) else None,
         }
     return render(request, "collections/duplicates.html", context)
 
@@ -50,4 +55,4 @@ def delete(request: Request, pk: int) -> HttpResponse:
     chosen = access.deletable_images(request.user).filter(pk__in=whole_numbers(request, "chosen"))
     count = duplicates.delete(get_object_or_404(scans, collection=pk), chosen)
     messages.success(request, f"{count} image{pluralize(count)} deleted.")
-    return redirect("duplicates", pk)
+    return redirect(reverse("duplicates", args=[pk], query=request.GET))

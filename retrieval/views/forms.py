@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
+from django.forms import model_to_dict
 
 from retrieval.imaging import Box
 from retrieval.methods import CONTENTS, best_method_for
@@ -9,7 +10,10 @@ from retrieval.models import ClassSet, Collection
 from retrieval.models.collections import method_choices
 from retrieval.partition import methods as partition_methods
 from retrieval.partition.methods.tiles import DEFAULT_TILE, MAX_TILE, MIN_TILE
+from retrieval.services.catalogue import sheets
 from retrieval.sheets.values import Conventions
+from retrieval.views.base import cleaned
+from retrieval.views.edit_forms import EditForm
 from retrieval.views.search_forms import BoxField
 
 
@@ -40,9 +44,13 @@ class CollectionForm(forms.ModelForm):  # type: ignore[type-arg]
             chosen["method"] = best_method_for(chosen.get("contents", "")).name
 
 
-class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
-    class Meta(CollectionForm.Meta):
-        pass
+class SettingsForm(EditForm):
+    name = forms.CharField(max_length=200)
+    description = forms.CharField(required=False, widget=forms.Textarea({"rows": 2}))
+    method = forms.ChoiceField(label="Main method", choices=method_choices)
+
+    def __init__(self, collection: Collection, data: Any = None) -> None:
+        super().__init__(data, initial=model_to_dict(collection, list(self.base_fields)))
 
 
 def _installed_partition_methods() -> dict[str, str]:
@@ -110,6 +118,17 @@ class SheetForm(forms.Form):
 
     def conventions(self) -> Conventions:
         return Conventions.chosen(self.cleaned_data["decimal"], self.cleaned_data["dates"])
+
+
+class ChoicesForm(forms.Form):
+    """For a sheet that has been previewed."""
+
+    pixel_size = forms.CharField(required=False, strip=False)
+    unit = forms.CharField(required=False)
+    clear_empty = forms.BooleanField(required=False)
+
+    def choices(self) -> sheets.Choices:
+        return sheets.Choices(**cleaned(self))
 
 
 class MaskForm(forms.Form):

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 
 from retrieval import access
 from retrieval.models import Image, Role
-from retrieval.services.catalogue import images, tags
+from retrieval.services.catalogue import duplicates, tags
 from retrieval.texture.words import in_words
 from retrieval.views import plots
 from retrieval.views.base import Request, original_response, rendition_response
@@ -36,8 +36,9 @@ def download(request: Request, pk: int) -> FileResponse:
 @require_POST
 def delete(request: Request, pk: int) -> HttpResponse:
     image = get_object_or_404(access.deletable_images(request.user), pk=pk)
-    images.delete(Image.objects.filter(pk=pk))
-    messages.success(request, f"“{image.name}” was deleted.")
+    heir = duplicates.delete_image(image)
+    passed_on = f" Its copy “{heir.path}” got its tags and fields." if heir else ""
+    messages.success(request, f"“{image.name}” was deleted.{passed_on}")
     return redirect(image.collection)
 
 

@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -16,7 +17,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from retrieval import access
-from retrieval.models import Invitation, Team
+from retrieval.models import Invitation, Team, Token
+from retrieval.services import edits
 from retrieval.services.people import accounts
 from retrieval.views.base import Request, cleaned, public_url, qr_code
 from retrieval.views.people_forms import InvitationForm, TeamForm
@@ -38,11 +40,13 @@ def for_admins(view: View) -> View:
 def overview(request: Request) -> HttpResponse:
     teams = Team.objects.prefetch_related("members")
     context = {
-        "people": User.objects.prefetch_related("teams").order_by("-is_active", "username"),
+        "people": User.objects.prefetch_related("teams", "tokens").order_by(
+            "-is_active", "username"
+        ),
         "invitations": accounts.open_invitations().prefetch_related("teams"),
         "invitation_form": InvitationForm(),
-        "teams": [TeamForm(instance=team, auto_id=f"team-{team.pk}-%s") for team in teams],
-        "team_form": TeamForm(),
+        "teams": list(map(TeamForm, teams)),
+        "team_form": TeamForm(Team()),
     }
     return render(request, "people/overview.html", context)
 
@@ -68,7 +72,7 @@ def withdraw(request: Request, pk: int) -> HttpResponse:
 def reset_link(request: Request, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk, is_active=True)
     parts = [urlsafe_base64_encode(str(pk).encode()), default_token_generator.make_token(user)]
-    about = "It sets a new password once, within 3 days."
+    about = "It sets a new password once, within 3 days. Their tokens and sessions then end."
     return _link(request, f"Reset link for {user}", about, reverse("reset", args=parts))
 
 
@@ -76,6 +80,7 @@ def reset_link(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def set_standing(request: Request, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
+    edits.check(f"{user}'s account", request.POST.get("seen"), accounts.standing_of(user))
     accounts.set_standing(request.user, user, request.POST.get("standing", ""))
     messages.success(request, f"{user}'s account has been changed.")
     return redirect("people")
@@ -83,10 +88,21 @@ def set_standing(request: Request, pk: int) -> HttpResponse:
 
 @for_admins
 @require_POST
+def revoke_token(request: Request, pk: int) -> HttpResponse:
+    token = get_object_or_404(Token, pk=pk)
+    messages.success(request, f"{token.user}'s token “{token}” has been revoked.")
+    token.delete()
+    return redirect("people")
+
+
+@for_admins
+@require_POST
 def save_team(request: Request, pk: int | None = None) -> HttpResponse:
-    form = TeamForm(request.POST, instance=get_object_or_404(Team, pk=pk) if pk else None)
-    cleaned(form)
-    messages.success(request, f"“{form.save()}” has been saved.")
+    with transaction.atomic():
+        team = get_object_or_404(Team.objects.select_for_update(), pk=pk) if pk else Team()
+        cleaned(form := TeamForm(team, request.POST))
+        accounts.save_team(team, **form.changes())
+    messages.success(request, f"“{team}” has been saved.")
     return redirect("people")
 
 

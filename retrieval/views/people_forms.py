@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from retrieval.models import Invitation, Role, Share, Team
 from retrieval.services.search import searches
 from retrieval.services.sharing import shares
+from retrieval.views.edit_forms import EditForm
 
 
 class InvitationForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -18,11 +19,18 @@ class InvitationForm(forms.ModelForm):  # type: ignore[type-arg]
         widgets = {"teams": forms.CheckboxSelectMultiple}
 
 
-class TeamForm(forms.ModelForm):  # type: ignore[type-arg]
-    class Meta:
-        model = Team
-        fields = ["name", "members"]
-        widgets = {"members": forms.CheckboxSelectMultiple}
+class TeamForm(EditForm):
+    name = forms.CharField(max_length=100)
+    members = forms.ModelMultipleChoiceField(
+        User.objects.order_by("username"), widget=forms.CheckboxSelectMultiple, required=False
+    )
+
+    def __init__(self, team: Team, data: Any = None) -> None:
+        initial = {"name": team.name, "members": list(team.members.all()) if team.pk else []}
+        super().__init__(
+            data, initial=initial, auto_id=f"team-{team.pk}-%s" if team.pk else "id_%s"
+        )
+        self.team = team
 
 
 class TokenForm(forms.Form):

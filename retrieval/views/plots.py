@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from retrieval.maps.sizes import PERCENTILES, Sizes
-from retrieval.texture.direction import peaks
 from retrieval.texture.measures import Measures
 
 _HEIGHT = 64
@@ -19,24 +18,22 @@ class DirectionPlot:
     orientation: int
     line: str
     mean: float
-    peaks: list[tuple[int, float]]
 
 
 def direction_plot(measures: Measures) -> DirectionPlot | None:
     if measures.orientation is None:
         return None
-    y = (_HEIGHT * (1 - measures.variances / measures.variances.max())).tolist()
+    y = (_HEIGHT * (1 - measures.rose)).tolist()
     return DirectionPlot(
-        orientation=int(measures.orientation),
+        orientation=round(measures.orientation) % 180,
         line=polyline(enumerate([*y, y[0]])),
         mean=round(sum(y) / len(y), 1),
-        peaks=[(int(degree), round(y[degree], 1)) for degree in peaks(measures.variances)],
     )
 
 
 def rose(measures: Measures) -> str:
     """The strength of lines in each direction, as a shape around the origin with a radius of 50."""
-    radii = 50 * np.sqrt(np.tile(measures.variances, 2) / (measures.variances.max() + 1e-9))
+    radii = 50 * np.sqrt(np.tile(measures.rose, 2))
     angles = np.radians(np.arange(360))
     return polyline(zip(radii * np.cos(angles), -radii * np.sin(angles), strict=True))
 

@@ -8,6 +8,7 @@ from retrieval.maps.units import SQUARE_METRES
 from retrieval.models import Survey
 from retrieval.partition.plans import MAX_MIN_PATCH
 from retrieval.services.partitioning import assessments, exports, report_tables, reports
+from retrieval.views.edit_forms import EditForm
 
 
 class ExportForm(forms.Form):
@@ -23,20 +24,16 @@ class ExportForm(forms.Form):
         return self.cleaned_data["table"] or "areas"
 
 
-class OptionsForm(forms.Form):
-    """Each field sends its first value too, so that an old tab changes only what was touched."""
-
+class OptionsForm(EditForm):
     unit = forms.ChoiceField(
         label="Unit of area",
         choices={"": "Automatic"} | {unit: unit for unit in SQUARE_METRES},
         required=False,
-        show_hidden_initial=True,
     )
     min_patch = forms.IntegerField(
         label="Smallest patch, pixels",
         min_value=1,
         max_value=MAX_MIN_PATCH,
-        show_hidden_initial=True,
     )
 
     def __init__(self, snapshot: reports.Snapshot, data: Any = None) -> None:
@@ -49,11 +46,10 @@ class OptionsForm(forms.Form):
                 label="Specimens by",
                 empty_label="Folder",
                 required=False,
-                show_hidden_initial=True,
             )
 
 
-class ParticlesForm(forms.Form):
+class ParticlesForm(EditForm):
     split = forms.BooleanField(required=False)
     min_pixels = forms.IntegerField(
         label="Smallest particle, pixels", min_value=1, max_value=MAX_MIN_PATCH

@@ -52,16 +52,16 @@ def detail(request: Request, pk: str) -> HttpResponse:
 @require_POST
 def configure(request: Request, pk: str) -> HttpResponse:
     subject = access.subject(request.user, pk)
-    data = cleaned(form := OptionsForm(reports.refreshed(subject), request.POST))
-    reports.configure(subject, **{name: data[name] for name in form.changed_data})
+    cleaned(form := OptionsForm(reports.refreshed(subject), request.POST))
+    reports.configure(subject, **form.changes())
     return redirect("report", pk)
 
 
 @require_POST
 def measure_particles(request: Request, pk: str) -> HttpResponse:
     subject = access.subject(request.user, pk)
-    data = cleaned(ParticlesForm(reports.refreshed(subject), request.POST))
-    reports.configure(subject, particles=ParticleOptions(**data))
+    cleaned(form := ParticlesForm(reports.refreshed(subject), request.POST))
+    reports.configure(subject, particles=ParticleOptions(**{**form.initial, **form.changes()}))
     return redirect(reverse("report", args=[pk]) + "#particles")
 
 

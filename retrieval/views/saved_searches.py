@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from retrieval import access
 from retrieval.errors import InvalidRequestError
+from retrieval.services import edits
 from retrieval.services.catalogue import tags
 from retrieval.services.files import downloads
 from retrieval.services.search import results, searches
@@ -20,7 +21,7 @@ ZIPPED_BY_DEFAULT = 100
 
 def history(request: Request) -> HttpResponse:
     own = access.searches(request.user).defer("results").order_by("-created_at")
-    own = own.prefetch_related("collections", "examples")
+    own = own.prefetch_related("collections", "examples__image")
     context = {
         "named": Paginator(own.exclude(name=""), 100).get_page(request.GET.get("page")),
         "recent": own.filter(name="")[:40],
@@ -32,14 +33,20 @@ def history(request: Request) -> HttpResponse:
 @require_POST
 def rename(request: Request, pk: str) -> HttpResponse:
     search = own_search(request, pk)
+    old_name = search.name
+    edits.check("Its name", request.POST.get("seen"), old_name)
     searches.rename(search, request.POST.get("name", ""))
+    if not search.name and not old_name:
+        raise InvalidRequestError("Give the search a name to keep it.")
     messages.success(request, f"Kept as “{search}”." if search.name else "The name was removed.")
     return redirect(search)
 
 
 @require_POST
 def delete(request: Request, pk: str) -> HttpResponse:
-    own_search(request, pk).delete()
+    if count := searches.delete(own_search(request, pk)):
+        pages = f"{count} shared page{pluralize(count, ' stays,s stay')}"
+        messages.warning(request, f"The search was deleted. Its {pages}, under Shared.")
     return redirect("searches")
 
 
@@ -52,7 +59,7 @@ def tag(request: Request, pk: str) -> HttpResponse:
     count = tags.add(images, request.POST.get("tags", ""))
     messages.success(request, f"{count} image{pluralize(count)} tagged.")
     if count < len(set(chosen)):
-        messages.warning(request, "You can only view the others, so they were not tagged.")
+        messages.warning(request, "The others have been deleted, or you can only view them.")
     return redirect(search)
 
 

@@ -70,6 +70,7 @@ class BrowseForm(FilterForm):
         required=False,
         widget=forms.Select({"data-submit-on-change": True, "aria-label": "Order"}),
     )
+    at = forms.FloatField(required=False)
 
 
 class SearchForm(FilterForm):

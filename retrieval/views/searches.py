@@ -13,6 +13,7 @@ from django.views.decorators.http import require_POST
 from retrieval import access
 from retrieval.methods import METHODS, get_method
 from retrieval.models import Collection, Search
+from retrieval.services.indexing.feature_sets import Progress
 from retrieval.services.search import examples, results, searches
 from retrieval.services.search.search_requests import SearchRequest, uploaded_examples
 from retrieval.views.base import (
@@ -52,21 +53,20 @@ def by_image(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def again(request: Request, pk: str) -> HttpResponse:
-    """A search with what its page has changed, shown alone or beside the earlier one."""
+    """A search with what its page has changed. With a `rival` method, that one searches too."""
     earlier = own_search(request, pk)
     asked = _changed(request, earlier) if "changed" in request.POST else SearchRequest.of(earlier)
-    rival = request.POST.get("rival")
-    beside = str(earlier.pk) if rival else request.POST.get("beside")
-    method = rival or asked.options.method
-    if method != earlier.options["method"]:
-        asked = asked.with_options(method=method)
-    search = searches.run(request.user, asked)
-    return redirect(reverse("search", args=[search.pk], query={"beside": beside} if beside else {}))
+    if asked.options.method != earlier.options["method"]:
+        asked = asked.with_options(method=asked.options.method)
+    search, query = searches.run(request.user, asked), {}
+    if (rival := request.POST.get("rival")) and rival != search.options["method"]:
+        query["beside"] = str(searches.run(request.user, asked.with_options(method=rival)).pk)
+    return redirect(reverse("search", args=[search.pk], query=query))
 
 
 def detail(request: Request, pk: str) -> HttpResponse:
     search, beside = own_search(request, pk), _beside(request)
-    shown = [(beside, search), (search, beside)] if beside else [(search, None)]
+    shown = [search, beside] if beside else [search]
     asked = SearchRequest.of(search)
     method = get_method(asked.options.method)
     ranking = method.ranking(asked.options.ranking)
@@ -81,8 +81,10 @@ def detail(request: Request, pk: str) -> HttpResponse:
         "colour": ranking.colour_weight(asked.options.colour),
         "collections": access.collections(request.user),
         "marks": [(images[m.image], m.liked) for m in asked.marks if m.image in images],
+        "main": search,
+        "result_ids": [pk for pk, *_ in search.results],
         "beside": beside,
-        "columns": [_page(request, one, 0) | _status(one, other) for one, other in shown],
+        "columns": [_page(request, one, 0) | {"progress": _progress(one)} for one in shown],
     }
     return render(request, "searches/detail.html", context)
 
@@ -93,7 +95,10 @@ def more_results(request: Request, pk: str) -> HttpResponse:
 
 
 def status(request: Request, pk: str) -> HttpResponse:
-    context = _status(own_search(request, pk), _beside(request))
+    """Of a page's search or, with `rival`, of the one beside it."""
+    main, beside = own_search(request, pk), _beside(request)
+    search = beside if beside and "rival" in request.GET else main
+    context = {"search": search, "main": main, "beside": beside, "progress": _progress(search)}
     return render(request, "searches/_status.html", context)
 
 
@@ -109,7 +114,9 @@ def example(request: Request, pk: str, number: int, kind: str) -> HttpResponseBa
 
 
 def own_search(request: Request, pk: str) -> Search:
-    own = access.searches(request.user).prefetch_related("collections", "examples__original")
+    own = access.searches(request.user).prefetch_related(
+        "collections", "examples__original", "examples__image"
+    )
     try:
         return get_object_or_404(own, pk=pk)
     except ValidationError as error:
@@ -125,10 +132,10 @@ def _changed(request: Request, earlier: Search) -> SearchRequest:
             collections, uploaded_examples(request.FILES.getlist("query")), options
         )
     asked = SearchRequest(collections, list(earlier.examples.all()), options)
-    asked = asked.with_crop(cleaned(form)["crop"])
     asked = asked.with_marks(
         earlier, whole_numbers(request, "like"), whole_numbers(request, "dislike")
     )
+    asked = asked.with_crop(cleaned(form)["crop"])
     dropped = whole_numbers(request, "drop")
     kept = [one for number, one in enumerate(asked.examples) if number not in dropped]
     return replace(asked, examples=kept + uploaded_examples(request.FILES.getlist("more")))
@@ -155,7 +162,6 @@ def _page(request: Request, search: Search, start: int) -> dict[str, Any]:
     }
 
 
-def _status(search: Search, other: Search | None) -> dict[str, Any]:
+def _progress(search: Search) -> Progress | None:
     method = search.options["method"]
-    progress = searches.progress(search.collections.all(), method) if search.missed_count else None
-    return {"search": search, "other": other, "progress": progress}
+    return searches.progress(search.collections.all(), method) if search.missed_count else None

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval import access
+from retrieval.errors import TooManyTriesError
 from retrieval.models import Image, Share
 from retrieval.services.partitioning import partitions, preparations
 from retrieval.services.sharing import shares
@@ -88,15 +89,15 @@ def example(request: HttpRequest, share: Share, number: int) -> HttpResponse:
 
 
 @of_a_share
-def picture(request: HttpRequest, share: Share, rank: int, rendition: str) -> HttpResponseBase:
-    return picture_response(_image(share, rank), rendition)
+def picture(request: HttpRequest, share: Share, place: int, rendition: str) -> HttpResponseBase:
+    return picture_response(_image(share, place), rendition)
 
 
 @of_a_share
-def original(request: HttpRequest, share: Share, rank: int) -> HttpResponseBase:
+def original(request: HttpRequest, share: Share, place: int) -> HttpResponseBase:
     if not share.allows_originals and not access.has_access_to(request.user, share):
         raise Http404
-    return original_response(_image(share, rank))
+    return original_response(_image(share, place))
 
 
 @of_a_share
@@ -111,15 +112,15 @@ def tile(request: HttpRequest, share: Share, **place: Any) -> HttpResponse:
 def comment(request: HttpRequest, share: Share) -> HttpResponse:
     if share.team is None or not request.user.is_authenticated:
         raise Http404
-    rank = whole_number(request, "rank")
-    made = shares.comment(share, request.user, request.POST.get("text", ""), rank)
+    place = whole_number(request, "place")
+    made = shares.comment(share, request.user, request.POST.get("text", ""), place)
     return redirect(f"{share.get_absolute_url()}#comment-{made.pk}")
 
 
-def _image(share: Share, rank: int) -> Image:
-    if share.partition and rank == 1:
+def _image(share: Share, place: int) -> Image:
+    if share.partition and place == 1:
         return share.partition.image
-    for hit in shares.hits(share, rank - 1, 1):
+    for hit in shares.hits(share, place - 1, 1):
         return hit.image
     raise Http404
 
@@ -152,8 +153,13 @@ def _unlocked(request: HttpRequest) -> list[str]:
 
 
 def _unlock(request: HttpRequest, share: Share) -> HttpResponse:
-    tried = request.method == "POST"
-    if tried and shares.unlocks(share, request.POST.get("password", ""), address_of(request)):
-        request.session[_UNLOCKED] = [*_unlocked(request)[-99:], share.token]
-        return redirect(share)
-    return render(request, "shares/locked.html", {"wrong": tried}, status=403 if tried else 200)
+    if request.method != "POST":
+        return render(request, "shares/locked.html")
+    problem, status = "That is not it.", 403
+    try:
+        if shares.unlocks(share, request.POST.get("password", ""), address_of(request)):
+            request.session[_UNLOCKED] = [*_unlocked(request)[-99:], share.token]
+            return redirect(share)
+    except TooManyTriesError as error:
+        problem, status = str(error), error.status
+    return render(request, "shares/locked.html", {"problem": problem}, status=status)

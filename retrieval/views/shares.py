@@ -22,7 +22,8 @@ def overview(request: Request) -> HttpResponse:
     }
     context = {
         name: Paginator(
-            rows.select_related("owner", "team")
+            access.with_is_dead_link(rows)
+            .select_related("owner", "team")
             .annotate(remarks=Count("comments"))
             .order_by("-pk"),
             100,

@@ -12,6 +12,10 @@ export function drawBoxes(svg, start, onBox) {
     box = shown;
     ["x", "y", "width", "height"].forEach((name, i) => rect.setAttribute(name, box?.[i] ?? 0));
   };
+  const reset = () => {
+    svg.classList.remove("started");
+    show(start);
+  };
   const pixelAt = (event) => {
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
     return [clamp(x, 0, width), clamp(y, 0, height)];
@@ -31,22 +35,28 @@ export function drawBoxes(svg, start, onBox) {
   svg.addEventListener("pointerup", () => {
     const isDrag = box && box !== start && Math.min(box[2], box[3]) >= 1 && Math.max(box[2], box[3]) * svg.getScreenCTM().a >= SMALLEST_DRAG;
     if (isDrag) onBox(box);
-    else show(start);
+    else reset();
   });
 
+  // Arrow keys scroll the page, until Enter has started a box.
   svg.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && box) onBox(box);
-    if (event.key === "Escape") show(start);
-    if (!(event.key in ARROWS)) return;
+    if (event.key === "Escape") reset();
+    if (event.key === "Enter") {
+      const side = Math.ceil(Math.min(width, height) / 3);
+      const wasStarted = !svg.classList.toggle("started");
+      if (wasStarted) onBox(box);
+      else show(box ?? [(width - side) >> 1, (height - side) >> 1, side, side]);
+    }
+    if (!(event.key in ARROWS && svg.matches(".started"))) return;
     event.preventDefault();
-    const side = Math.ceil(Math.min(width, height) / 3);
     const step = Math.ceil(Math.min(width, height) / 20);
-    const [dx, dy] = ARROWS[event.key].map((sign) => (box ? sign * step : 0));
-    const [x, y, w, h] = box ?? [(width - side) >> 1, (height - side) >> 1, side, side];
+    const [dx, dy] = ARROWS[event.key].map((sign) => sign * step);
+    const [x, y, w, h] = box;
     if (event.shiftKey) show([x, y, clamp(w + dx, 1, width - x), clamp(h + dy, 1, height - y)]);
     else show([clamp(x + dx, 0, width - w), clamp(y + dy, 0, height - h), w, h]);
   });
-  addEventListener("pageshow", () => show(start));
+  addEventListener("pageshow", reset);
+  return reset;
 }
 
 // Submits a form's hidden field as soon as a box has been drawn.

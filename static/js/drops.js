@@ -1,10 +1,10 @@
-// Routes dropped files to a zone: the one under the pointer, or else the page's last.
+// Routes dropped files to a zone: the one under the pointer, the only one, or one that is asked for.
 
 export function watchDrops(zones) {
   if (!zones.length) return;
-  const zoneAt = (event) => zones.find(({ form }) => form.contains(event.target)) ?? zones.at(-1);
-  const highlight = (target) => {
-    document.body.classList.toggle("dragging", Boolean(target));
+  const zoneAt = (event) => zones.find(({ form }) => form.contains(event.target)) ?? (zones[1] ? null : zones[0]);
+  const highlight = (target, isDragging) => {
+    document.body.classList.toggle("dragging", isDragging);
     for (const zone of zones) zone.form.classList.toggle("targeted", zone === target);
   };
 
@@ -17,23 +17,32 @@ export function watchDrops(zones) {
   document.addEventListener("dragover", (event) => {
     if (!carriesFiles(event)) return;
     event.preventDefault();
-    highlight(zoneAt(event));
+    highlight(zoneAt(event), true);
   });
-  document.addEventListener("dragleave", (event) => event.relatedTarget || highlight(null));
-  document.addEventListener("drop", (event) => {
+  document.addEventListener("dragleave", (event) => event.relatedTarget || highlight(null, false));
+  document.addEventListener("drop", async (event) => {
     if (!carriesFiles(event)) return;
     event.preventDefault();
-    highlight(null);
-    zoneAt(event).receive(event.dataTransfer);
+    highlight(null, false);
+    // The browser empties the transfer at the first await.
+    const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+    const drop = { entries: items.map((item) => item.webkitGetAsEntry()), files: items.map((item) => item.getAsFile()) };
+    (zoneAt(event) ?? zones[await askForZone()])?.receive(drop);
   });
 }
 
+function askForZone() {
+  const dialog = document.querySelector("[data-drop-question]");
+  if (dialog.open) return null;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+}
+
 // Every file of a drop, folders included, as {path, file}, or {path} if it cannot be opened.
-export async function* droppedFiles(transfer) {
-  // The browser empties the transfer at the first await.
-  const items = [...transfer.items].filter((item) => item.kind === "file");
-  for (const [entry, file] of items.map((item) => [item.webkitGetAsEntry(), item.getAsFile()])) {
-    if (entry) yield* walk(entry);
+export async function* droppedFiles({ entries, files }) {
+  for (const [number, file] of files.entries()) {
+    if (entries[number]) yield* walk(entries[number]);
     else yield { path: file.name, file };
   }
 }

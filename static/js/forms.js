@@ -1,4 +1,4 @@
-// Confirmation, automatic submission and busy marks, asked for by data attributes.
+// Confirmation and busy marks, asked for by data attributes.
 
 export function watchForms() {
   document.addEventListener("submit", (event) => {
@@ -7,10 +7,6 @@ export function watchForms() {
     const question = control.dataset.confirm;
     if (control.ariaBusy === "true" || (question && !confirm(question))) event.preventDefault();
     else control.ariaBusy = "true";
-  });
-
-  document.addEventListener("change", (event) => {
-    if (event.target.matches("[data-submit-on-change]")) submitSoon(event.target);
   });
 
   document.addEventListener("click", ({ target }) => {
@@ -41,14 +37,6 @@ export function watchForms() {
       (control.form ?? control).reset();
     }
   });
-}
-
-// Arrow keys pass through a slider's or a menu's values, so a key press is given time for the next.
-let pending;
-function submitSoon(control) {
-  clearTimeout(pending);
-  const byKeys = control.matches(":is(select, [type=range]):focus-visible");
-  pending = setTimeout(() => control.form.requestSubmit(), byKeys ? 600 : 0);
 }
 
 // The answer takes this page's place in the history, or going back would submit again.

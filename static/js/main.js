@@ -3,6 +3,7 @@ import { cropper } from "./cropper.js";
 import { watchDrops } from "./drops.js";
 import { watchForms } from "./forms.js";
 import { keepFresh } from "./live-grid.js";
+import { watchOptions } from "./options.js";
 import { queryZone } from "./query.js";
 import { tray } from "./tray.js";
 import { uploadZone } from "./upload.js";
@@ -12,6 +13,7 @@ const upload = document.querySelector("[data-upload-zone]");
 const grid = document.querySelector("[data-live-grid]");
 
 watchForms();
+watchOptions();
 linkPairs(document.querySelectorAll("[data-pair]"));
 watchDrops([query && queryZone(query), upload && uploadZone(upload)].filter(Boolean));
 document.querySelectorAll("[data-cropper]").forEach(cropper);

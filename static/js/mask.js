@@ -12,37 +12,63 @@ const margins = {
   right: (depth) => [width - depth, 0, depth, height],
 };
 let drawn = [];
+let folder;
 
-function show() {
+function boxes() {
   const sides = Object.entries(margins).map(([name, box]) => box($(name).valueAsNumber));
-  const boxes = [...sides, ...drawn].filter(([, , w, h]) => w && h);
-  $("mask").elements.boxes.value = boxes.join(" ");
-  $("ignored").firstElementChild.setAttribute("d", boxes.map(([x, y, w, h]) => `M${x} ${y}h${w}v${h}h${-w}z`).join(""));
+  return [...sides, ...drawn].filter(([, , w, h]) => w && h);
 }
 
-function load(areas) {
+function show() {
+  $("mask").elements.boxes.value = boxes().join(" ");
+  $("mask").elements.seen.value = JSON.stringify(saved[folder]);
+  $("ignored").firstElementChild.setAttribute("d", boxes().map(([x, y, w, h]) => `M${x} ${y}h${w}v${h}h${-w}z`).join(""));
+}
+
+function load(some) {
   drawn = [];
   for (const name in margins) $(name).value = 0;
-  for (const area of areas) {
-    const [x, y, right, bottom] = area.map((share, i) => Math.round(share * (i % 2 ? height : width)));
-    const box = [x, y, right - x, bottom - y];
+  for (const box of without(some, [])) {
     const depth = box[2] === width ? box[3] : box[2];
     const side = Object.keys(margins).find((name) => `${margins[name](depth)}` === `${box}`);
-    if (side) $(side).value = depth;
+    if (side) $(side).value = Math.max(depth, $(side).valueAsNumber);
     else drawn.push(box);
   }
   show();
 }
 
-drawBoxes($("canvas"), null, (box) => {
+function inPixels(areas) {
+  return areas.map((area) => {
+    const [x, y, right, bottom] = area.map((share, i) => Math.round(share * (i % 2 ? height : width)));
+    return [x, y, right - x, bottom - y];
+  });
+}
+
+// Each box once, less some others.
+function without(some, others) {
+  const taken = new Set(others.map(String));
+  return some.filter((box) => !taken.has(`${box}`) && taken.add(`${box}`));
+}
+
+const endBox = drawBoxes($("canvas"), null, (box) => {
   drawn.push(box);
+  endBox();
   show();
 });
 $("mask").addEventListener("input", show);
-$("folder").addEventListener("change", ({ target }) => load(saved[target.value]));
+// What has been drawn goes along, and joins what that folder already has.
+$("folder").addEventListener("change", ({ target }) => {
+  const own = without(boxes(), inPixels(saved[folder]));
+  folder = target.value;
+  load([...inPixels(saved[folder]), ...own]);
+});
 $("clear").addEventListener("click", () => {
-  $("canvas").dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" }));
+  endBox();
   load([]);
 });
-$("folder").value = Object.keys(saved).findLast((folder) => saved[folder].length) ?? "";
-load(saved[$("folder").value]);
+
+// After a refusal, the drawing comes back, with whatever someone else has added meanwhile.
+const draft = JSON.parse($("draft").textContent);
+folder = draft?.folder in saved ? draft.folder : (Object.keys(saved).findLast((name) => saved[name].length) ?? "");
+$("folder").value = folder;
+load([...without(inPixels(saved[folder]), inPixels(draft?.seen ?? [])), ...(draft?.boxes ?? [])]);

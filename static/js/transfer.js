@@ -3,8 +3,12 @@
 export const CHUNK_BYTES = 16 * 2 ** 20;
 const RETRY_SECONDS = [1, 2, 5, 10, 20, 30];
 
-export function refusal(batch, reason) {
-  return { added: 0, duplicates: 0, refused: batch.map(({ path }) => ({ name: path, reason })) };
+// A receipt for files that the server never got. It is told, so that its list of them is whole.
+export async function refuse(form, batch, reason) {
+  const body = new URLSearchParams(batch.flatMap(({ path }) => [["names", path], ["reasons", reason]]));
+  const { status } = await request(form.dataset.refusedUrl, body, form.elements.csrfmiddlewaretoken.value);
+  const refused = batch.map(({ path }) => ({ name: path, reason }));
+  return { ids: [], duplicates: 0, refused, isUnlisted: status !== 200 };
 }
 
 // Resolves to the server's receipt, or to a refusal of the whole batch.
@@ -20,7 +24,7 @@ export async function send(form, batch, onProgress) {
     }
     return await post(form.action, body, onProgress);
   } catch (error) {
-    return refusal(batch, error.message);
+    return refuse(form, batch, error.message);
   }
 }
 

@@ -6,6 +6,8 @@ const number = (count) => count.toLocaleString("en");
 export class UploadReport {
   #listings = 0;
   #inFlight = new Map();
+  #added = new Set();
+  #unlisted = new Map();
   #tally = { files: 0, settled: 0 };
 
   constructor(element) {
@@ -21,8 +23,8 @@ export class UploadReport {
 
   begin() {
     if (!this.busy) {
-      this.#tally = { files: 0, settled: 0, bytes: 0, sent: 0, added: 0, duplicates: 0, refused: 0 };
-      this.reasons.replaceChildren();
+      this.#tally = { files: 0, settled: 0, bytes: 0, sent: 0, duplicates: 0, refused: 0 };
+      this.#added.clear();
     }
     this.#listings += 1;
     this.#show();
@@ -43,25 +45,33 @@ export class UploadReport {
     this.#show();
   }
 
-  settle(batch, { added, duplicates, refused }) {
+  settle(batch, { ids, duplicates, refused, isUnlisted }) {
     const tally = this.#tally;
     this.#inFlight.delete(batch);
     tally.settled += batch.length;
     tally.sent += size(batch);
-    tally.added += added;
+    for (const id of ids) this.#added.add(String(id));
     tally.duplicates += duplicates;
     tally.refused += refused.length;
-    for (const { name, reason } of refused) {
-      this.reasons.appendChild(document.createElement("dt")).textContent = name;
-      this.reasons.appendChild(document.createElement("dd")).textContent = reason;
-    }
+    // The server lists the others. These stay here until they are tried again.
+    for (const { path } of batch) this.#unlisted.delete(path);
+    for (const { name, reason } of isUnlisted ? refused : []) this.#unlisted.set(name, reason);
+    const line = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+    this.reasons.replaceChildren(...[...this.#unlisted].flatMap(([name, why]) => [line("dt", name), line("dd", why)]));
+    this.#show();
+  }
+
+  failed(ids) {
+    const count = ids.filter((id) => this.#added.delete(id)).length;
+    if (!count) return;
+    this.#tally.refused += count;
     this.#show();
   }
 
   #show() {
-    const { files, settled, bytes, sent, added, duplicates, refused } = this.#tally;
+    const { files, settled, bytes, sent, duplicates, refused } = this.#tally;
     const outcome = [
-      `${number(added)} added`,
+      `${number(this.#added.size)} added`,
       duplicates && `${number(duplicates)} already in this collection`,
       refused && `${number(refused)} not added`,
     ];
@@ -71,8 +81,8 @@ export class UploadReport {
     this.bar.max = bytes || 1;
     this.bar.value = [...this.#inFlight.values()].reduce((a, b) => a + b, sent);
     this.bar.hidden = !this.busy;
-    this.reasons.hidden = !refused;
-    this.element.classList.toggle("warning", refused > 0);
+    this.reasons.hidden = !this.#unlisted.size;
+    this.element.classList.toggle("warning", refused > 0 || this.#unlisted.size > 0);
     this.element.hidden = false;
   }
 }

@@ -1,7 +1,7 @@
 // Sends any number of files in small batches. The server ignores repeats, so retrying is safe.
 
 import { droppedFiles } from "./drops.js";
-import { CHUNK_BYTES, refusal, send } from "./transfer.js";
+import { CHUNK_BYTES, refuse, send } from "./transfer.js";
 import { UploadReport } from "./upload-report.js";
 
 const BATCH_FILES = 96;
@@ -17,11 +17,16 @@ export function uploadZone(form) {
     for await (const item of items) {
       report.expect(item);
       const reason = objection(item, Number(form.dataset.maxBytes));
-      if (reason) report.settle([item], refusal([item], reason));
+      if (reason) settle([item], await refuse(form, [item], reason));
       else if (waiting.push(item) >= BATCH_FILES) drain();
     }
     drain();
     report.end();
+  }
+
+  function settle(batch, receipt) {
+    report.settle(batch, receipt);
+    document.body.dispatchEvent(new Event("uploaded"));
   }
 
   async function drain() {
@@ -29,8 +34,7 @@ export function uploadZone(form) {
     senders += 1;
     while (waiting.length) {
       const batch = takeBatch(waiting);
-      report.settle(batch, await send(form, batch, (bytes) => report.sending(batch, bytes)));
-      document.body.dispatchEvent(new Event("uploaded"));
+      settle(batch, await send(form, batch, (bytes) => report.sending(batch, bytes)));
     }
     senders -= 1;
   }
@@ -39,8 +43,10 @@ export function uploadZone(form) {
     add([...target.files].map((file) => ({ path: file.webkitRelativePath || file.name, file })));
     target.value = "";
   });
+  // A worker may find a file damaged after it was taken.
+  document.addEventListener("htmx:load", () => report.failed(document.querySelector("[data-failed]").dataset.failed.split(" ")));
   addEventListener("beforeunload", (event) => report.busy && event.preventDefault());
-  return { form, receive: (transfer) => add(droppedFiles(transfer)) };
+  return { form, receive: (drop) => add(droppedFiles(drop)) };
 }
 
 function objection({ file }, maxBytes) {

@@ -1,7 +1,9 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.gestures import create_collection, drop, paste
-from tests.samples import few_materials, materials, truncated_jpeg, write
+from tests.samples import damaged_png, few_materials, materials, truncated_jpeg, write
 
 
 def best_folders(page, count):
@@ -10,16 +12,22 @@ def best_folders(page, count):
 
 
 def test_from_a_dropped_folder_to_search_results(page, tmp_path):
-    files = dict(materials()) | {"cut.jpg": truncated_jpeg(), "notes.txt": b"text"}
+    files = dict(materials()) | {
+        "cut.jpg": truncated_jpeg(),
+        "bad.png": damaged_png(),
+        "notes.txt": b"text",
+    }
     query = write(tmp_path, {"query.jpg": files.pop("oak/oak-05.jpg")}) / "query.jpg"
     folder = write(tmp_path / "samples", files)
     create_collection(page, "Samples")
 
     drop(page, "[data-upload-zone]", folder)
-    expect(page.get_by_text("Upload finished: 144 added, 1 not added.")).to_be_visible()
+    expect(page.get_by_text("Upload finished: 143 added, 3 not added.")).to_be_visible()
     expect(page.locator("#counts")).to_have_text("143 images · 1 unreadable")
-    expect(page.get_by_text("This is not an image")).to_be_visible()
-    expect(page.get_by_text("damaged or cut short")).to_be_visible()
+    page.reload()
+    expect(page.locator("[data-refused] dd")).to_have_text(
+        [re.compile("not an image|cut short")] * 2
+    )
     expect(page.locator(".tile")).to_have_count(60)
 
     page.get_by_label("Choose folder").set_input_files(folder)

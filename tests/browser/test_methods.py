@@ -50,6 +50,12 @@ def test_two_methods_side_by_side_and_matched_tiles(page, tmp_path):
     page.go_back()
     expect(page.locator(".columns h1")).to_have_text(["Most similar"])
     page.go_forward()
+    page.wait_for_load_state()
+    with page.expect_navigation():
+        page.get_by_label("Same grain direction").click()
+    expect(page.locator(".columns h1")).to_have_text(["Radon-Gabor", "Wavelets and shape"])
+    expect(page.locator("#method")).to_have_value("radon-gabor")
+    page.go_back()
 
     page.locator(".columns section").last.locator(".tile a").first.click()
     page.wait_for_load_state()

@@ -32,7 +32,7 @@ def test_cropping_finds_a_patch_inside_large_images(page, site):
 
     # By keyboard, the box moves down onto the oak.
     page.wait_for_load_state()
-    page.locator("[data-cropper]").focus()
+    page.locator("[data-cropper]").press("Enter")
     for _ in range(10):
         page.keyboard.press("ArrowDown")
     with page.expect_navigation():

@@ -9,8 +9,8 @@ from tests.sites import free_port, program
 class Broker:
     """A Redis server of the test's own, to stop and to freeze."""
 
-    def __init__(self, folder):
-        self.folder, self.port = folder, free_port()
+    def __init__(self, folder, *options):
+        self.folder, self.port, self.options = folder, free_port(), options
         self.client = redis.Redis("127.0.0.1", self.port)
         self.start()
 
@@ -24,6 +24,7 @@ class Broker:
             "",
             "--dir",
             self.folder,
+            *self.options,
         ]
         self.process = subprocess.Popen([program("redis-server"), *options], stdout=subprocess.PIPE)
         next(line for line in self.process.stdout if b"Ready to accept" in line)

@@ -65,6 +65,4 @@ def test_a_backup_of_a_busy_site_restores_whole(tmp_path):
     [receipt] = target.json("ingest", folder, "--collection", "c")
     assert receipt["duplicates"] >= 32
     assert len(ranking(target, folder / "oak/oak-01.jpg")) == 144
-    assert [
-        finding for finding in target.json("audit", "--repair") if not finding["repaired"]
-    ] == []
+    assert target.json("audit") == []

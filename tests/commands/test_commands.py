@@ -33,7 +33,7 @@ def test_ingest_names_refused_files_every_time(site, tmp_path):
     for added in (1, 0):
         [answer] = site.json(*ingest, status=1)
         assert answer["added"] == added
-        assert [refusal["name"] for refusal in answer["refused"]] == ["notes.txt", "cut.jpg"]
+        assert [refusal["name"] for refusal in answer["refused"]] == ["cut.jpg", "notes.txt"]
 
 
 def test_a_killed_ingest_is_finished_by_the_next(site, tmp_path):
@@ -50,7 +50,7 @@ def test_describe_carries_on_past_a_bad_file(site, tmp_path):
     write(tmp_path, {"a.png": encode(grating(30, 30, (300, 500))), "b.png": encode(0 * grating(0))})
     paths = [tmp_path / name for name in ("a.png", "missing.png", "b.png")]
     lines, flat = site.json("describe", *paths, status=1)
-    assert (lines["orientation"], lines["directionality"]) == (30, 1)
+    assert (lines["orientation"], lines["directionality"]) == pytest.approx((30, 1), rel=0.02)
     assert flat["orientation"] is None
 
 

@@ -1,6 +1,7 @@
 import re
 import signal
 import stat
+import subprocess
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
@@ -8,7 +9,8 @@ from urllib.request import Request, urlopen
 import pytest
 import requests
 
-from tests.sites import Site, descendants, wait_for
+from tests.commands.conftest import Broker
+from tests.sites import Site, descendants, free_port, program, wait_for
 from texsite import network
 
 ADD_IMAGES = """
@@ -89,6 +91,27 @@ def test_a_redis_url_moves_the_tasks_to_redis(site, broker):
         wait_until_indexed(site)
         wait_for(lambda: not broker.client.llen("bulk"))
     assert not any((site.folder / "data" / "queue").iterdir())
+
+
+def test_redis_over_tls_needs_a_trusted_certificate_for_its_name(site, tmp_path):
+    port, key, certificate = free_port(), tmp_path / "key.pem", tmp_path / "certificate.pem"
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    make = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate]
+    subprocess.run([program("openssl"), *make, *subject], check=True, capture_output=True)
+    files = ["--tls-cert-file", certificate, "--tls-key-file", key]
+    broker = Broker(tmp_path, "--tls-port", str(port), "--tls-auth-clients", "no", *files)
+
+    def is_reachable(host, query):
+        site.environment["TEXSITE_REDIS_URL"] = f"rediss://{host}:{port}/0{query}"
+        code = "from retrieval.services.background import queue; print(queue.is_reachable())"
+        return site.python(code) == "True"
+
+    try:
+        assert not is_reachable("127.0.0.1", "")
+        assert not is_reachable("localhost", f"?ssl_ca_certs={certificate}")
+        assert is_reachable("127.0.0.1", f"?ssl_ca_certs={certificate}")
+    finally:
+        broker.stop()
 
 
 def test_one_option_opens_the_site_to_the_network(site):

@@ -80,7 +80,7 @@ def test_what_lies_under_transparency_does_not_count():
 
 def test_a_black_drawing_on_transparency_keeps_its_lines():
     drawing = np.dstack([np.zeros((128, 128, 3)), 255 * (grating(60) > 128)])
-    assert decode(encode(drawing)).measures.orientation == 60
+    assert decode(encode(drawing)).measures.orientation == pytest.approx(60, abs=1)
 
 
 def test_a_colour_profile_is_applied():

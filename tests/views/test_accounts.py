@@ -4,7 +4,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from retrieval.models import Invitation, PasswordAttempt
-from retrieval.services.people import first_admin, throttling
+from retrieval.services.people import accounts, first_admin, throttling
+from tests.sites import signed_in
 
 PHRASE = "a long pass phrase"
 FORM = {"username": "first", "password1": PHRASE, "password2": PHRASE}
@@ -95,3 +96,60 @@ def test_a_suspended_person_is_out_at_once(as_owner, as_teammate, teammate):
     as_owner.post(reverse("set-standing", args=[teammate.pk]), {"standing": "suspended"})
     assert as_teammate.get("/").status_code == 302
     assert as_teammate.get("/api/v1/me/").status_code == 401
+
+
+def signs_in(client, name, password=PHRASE):
+    return client.post(reverse("sign-in"), {"username": name, "password": password})
+
+
+@pytest.fixture
+def member(django_user_model):
+    return django_user_model.objects.create_user("member", password=PHRASE)
+
+
+def is_in(client):
+    return [client.get(url).status_code == 200 for url in ("/account/", "/api/v1/me/")]
+
+
+def test_a_reset_ends_tokens_and_lifts_a_lock(as_owner, client, member):
+    old = signed_in(member)
+    assert [signs_in(client, "member", "wrong").status_code for _ in range(6)][-1] == 429
+    link = link_on(as_owner.post(reverse("reset-link", args=[member.pk])))
+    form = dict.fromkeys(["new_password1", "new_password2"], f"{PHRASE}!")
+    client.post(client.get(link).url, form)
+    assert is_in(old) == [False, False]
+    assert is_in(client)[0]
+    assert signs_in(Client(), "member", f"{PHRASE}!").status_code == 302
+
+
+def test_a_suspension_is_named_and_lifting_it_revives_nothing(owner, client, member):
+    old = signed_in(member)
+    accounts.set_standing(owner, member, "suspended")
+    assert "has been suspended" in signs_in(client, "member").text
+    assert "suspended" not in signs_in(client, "member", "wrong").text
+    accounts.set_standing(owner, member, "member")
+    assert is_in(old) == [False, False]
+
+
+def test_an_admin_sees_and_revokes_a_token(as_owner, member):
+    theirs, url = signed_in(member), reverse("revoke-any-token", args=[member.tokens.get().pk])
+    assert url in as_owner.get(reverse("people")).text
+    as_owner.post(url)
+    assert is_in(theirs) == [True, False]
+
+
+def test_only_wrong_passwords_count_toward_a_lock(client, member):
+    own = signed_in(member)
+    for _ in range(6):
+        assert signs_in(Client(), "Member").status_code == 302
+        own.post("/account/", {"old_password": PHRASE, "new_password1": "1", "new_password2": "1"})
+    form = dict.fromkeys(["new_password1", "new_password2"], f"{PHRASE}!")
+    assert own.post("/account/", form | {"old_password": PHRASE}).status_code == 302
+    assert is_in(own) == [True, True]
+
+
+def test_guessing_from_a_shared_address_locks_no_other_account(client, member):
+    for number in range(55):
+        signs_in(client, f"guess-{number}", "wrong")
+    assert [signs_in(client, "next", "wrong").status_code for _ in range(3)] == [200, 200, 429]
+    assert signs_in(client, "member").status_code == 302

@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from retrieval.models import Collection, Feature, Job
 from retrieval.services.catalogue import collections
-from tests.samples import truncated_jpeg
+from tests.samples import damaged_png
 
 COLLECTIONS = reverse("admin:retrieval_collection_changelist")
 IMAGES = reverse("admin:retrieval_image_changelist")
@@ -17,7 +17,7 @@ def test_the_list_shows_thumbnails_and_state(as_owner, filled):
 
 @pytest.mark.parametrize(("action", "jobs"), [("extract_again", 13), ("retry_failed", 1)])
 def test_actions_owe_work(as_owner, filled, add, finish, action, jobs):
-    add({"cut.jpg": truncated_jpeg()})
+    add({"cut.jpg": damaged_png()})
     finish()
     as_owner.post(COLLECTIONS, {"action": action, "_selected_action": [filled.pk]})
     assert Job.objects.count() == jobs

@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from retrieval.services.files import renditions
-from tests.samples import encode, grating, noise, truncated_jpeg
+from tests.samples import damaged_png, encode, grating, noise
 
 
 def test_an_upload_keeps_folders_and_reports_each_file(as_owner, collection):
@@ -20,14 +20,14 @@ def test_the_grid_pages_through_every_image(as_owner, collection, add, finish):
     finish()
     first = as_owner.get(collection.get_absolute_url()).context
     url = reverse("collection-grid", args=[collection.pk])
-    second = as_owner.get(url, {"after": first["next_after"]}).context
+    second = as_owner.get(url, first["next"]._asdict()).context
     assert [image.pk for image in first["images"] + second["images"]] == ids[::-1]
-    assert second["next_after"] is None
+    assert second["next"] is None
     assert as_owner.get(url, {"after": "x"}).status_code == 400
 
 
 def test_failures_are_listed_and_can_be_removed(as_owner, collection, add, finish):
-    add({"cut.jpg": truncated_jpeg()})
+    add({"cut.jpg": damaged_png()})
     finish()
     assert "cut short" in as_owner.get(collection.get_absolute_url()).text
     as_owner.post(reverse("remove-failed", args=[collection.pk]))

@@ -3,17 +3,17 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from retrieval.services.catalogue import metadata, tags
+from retrieval.services.catalogue import sheets, tags
 from retrieval.services.sharing import shares
 from retrieval.sheets.values import Conventions
 from tests.samples import few_materials, materials
 
 COUNTS = {
     "/": 4,
-    "/collections/{collection}/": 10,
-    "/collections/{collection}/grid/?order=fine&after={image}": 6,
-    "/collections/{collection}/status/": 5,
-    "/collections/{collection}/settings/": 9,
+    "/collections/{collection}/": 12,
+    "/collections/{collection}/grid/?order=fine&after={image}&at=0": 5,
+    "/collections/{collection}/status/": 7,
+    "/collections/{collection}/settings/": 8,
     "/collections/{collection}/fields/": 4,
     "/collections/{collection}/duplicates/": 4,
     "/collections/{collection}/maps/": 8,
@@ -27,7 +27,7 @@ COUNTS = {
     "/shares/": 5,
     "/s/{token}/": 13,
     "/s/{token}/1/thumbnail.jpg": 8,
-    "/people/": 10,
+    "/people/": 11,
     "/account/": 4,
     "/status/": 51,
     "/admin/retrieval/image/": 5,
@@ -46,7 +46,7 @@ def test_pages_take_a_fixed_number_of_queries(
         finish()
         tags.add(collection.images.all(), "a, b")
         sheet = "File,Code\n" + "".join(f"{name},0{len(name)}\n" for name in files)
-        metadata.apply(metadata.preview(collection, owner, "a", sheet.encode(), Conventions()))
+        sheets.apply(sheets.preview(collection, owner, "a", sheet.encode(), Conventions()))
         saved = search(materials()["oak/oak-09.jpg"])
         share = shares.share(saved, shares.ShareOptions("Page", team=team))
         shares.comment(share, owner, "Look", 1)

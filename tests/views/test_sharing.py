@@ -140,7 +140,7 @@ def test_only_a_manager_of_every_collection_shows_a_page_to_outsiders(
 def test_comments_titles_and_notes_stay_text(as_teammate, filled, search, team):
     text = "<script>x</script>"
     url = shares.share(search(OAK), ShareOptions(text, text, team)).get_absolute_url()
-    for about in ("", "?rank=2"):
+    for about in ("", "?place=2"):
         as_teammate.post(f"{url}comments/{about}", {"text": text})
     page = as_teammate.get(url)
     assert [len(comments) for _, comments in page.context["hits"][:3]] == [0, 1, 0]

@@ -29,4 +29,5 @@ class Command(TexsiteCommand):
             else:
                 self.stdout.write(path)
                 for reading in in_words(picture.measures):
-                    self.stdout.write(f"  {reading.label:<16} {reading.words} ({reading.figure})")
+                    figure = reading.figure and f" ({reading.figure})"
+                    self.stdout.write(f"  {reading.label:<16} {reading.words}{figure}")

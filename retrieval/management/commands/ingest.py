@@ -7,7 +7,7 @@ from django.core.management.base import CommandError
 from tqdm import tqdm
 
 from retrieval.imaging.files import walk
-from retrieval.management.base import TexsiteCommand, add_json_option, indexing
+from retrieval.management.base import TexsiteCommand, add_json_option, indexing, positive
 from retrieval.methods import METHODS
 from retrieval.models import Collection, LinkedFolder
 from retrieval.services.background import queue
@@ -27,6 +27,13 @@ class Command(TexsiteCommand):
             help="a new collection's main method, or a further one for an existing collection",
         )
         parser.add_argument("--link", action="store_true", help="index folders in place, or rescan")
+        parser.add_argument(
+            "--allow-removal",
+            type=positive,
+            default=0,
+            metavar="N",
+            help="let a rescan remove this many images whose files have gone",
+        )
         add_json_option(parser)
 
     def handle(self, *args: Any, paths: list[Path], **options: Any) -> None:
@@ -37,11 +44,16 @@ class Command(TexsiteCommand):
             collection = collections.get_or_create(options["collection"], options["method"])
             feature_sets.ensure(collection)
         with indexing(collection, options["method"], all_methods=True):
-            receipt = (_link if options["link"] else _store)(collection, paths)
+            if options["link"]:
+                receipt = _link(collection, paths, options["allow_removal"])
+            else:
+                receipt = _store(collection, paths)
 
         receipt.move_failed_to_refused(collection)
         for refusal in receipt.refused:
             self.fail(*refusal)
+        for held in collection.linked_folders.exclude(held_count=0):
+            self.stderr.write(f"If {held} is right as it is: --allow-removal {held.held_count}")
         if options["json"]:
             self.write_json(receipt.summary())
         else:
@@ -51,10 +63,11 @@ class Command(TexsiteCommand):
             )
 
 
-def _link(collection: Collection, paths: list[Path]) -> ingest.Receipt:
+def _link(collection: Collection, paths: list[Path], allow_removal: int) -> ingest.Receipt:
     receipt = ingest.Receipt()
     # Whoever can run this command can already read the folder, so no root is needed.
     for linked in [links.link(collection, path, anywhere=True) for path in paths]:
+        links.request_scan(linked, allow_removal)
         links.scan_now(linked, receipt)
     return receipt
 

@@ -15,4 +15,6 @@ class Command(TexsiteCommand):
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
         with progress_bar("Copying", " files") as show:
             backups.restore(folder, show)
-        self.stdout.write("The site has been restored.")
+        self.stdout.write("The site has been restored, and can be started.")
+        with progress_bar("Making thumbnails") as show:
+            backups.make_thumbnails(show)

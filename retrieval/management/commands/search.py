@@ -67,6 +67,8 @@ class Command(TexsiteCommand):
         options = options.resolved(searched)
         for collection in searched:
             _index_pending(collection, options.method)
+        for note in SearchRequest(searched, [], options).notes():
+            self.stderr.write(note)
         show = self._write_json if given["json"] else self._write_text
         for path in images:
             try:
@@ -88,7 +90,7 @@ class Command(TexsiteCommand):
                 "collection": image.collection.name,
                 "fields": image.fields,
             }
-            for _, image, score, box in hits
+            for _, image, score, box, _ in hits
         ]
         self.write_json({"query": path, "nothing_similar": search.unmatched, "results": rows})
 

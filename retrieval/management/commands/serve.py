@@ -73,10 +73,11 @@ class Command(TexsiteCommand):
 
 
 def _proxy_options() -> dict[str, Any]:
-    """Behind a TLS proxy, its last X-Forwarded-For entry says who is calling."""
-    if not settings.IS_HTTPS:
+    """Behind a proxy, its last X-Forwarded-For entry says who is calling."""
+    if not settings.PROXY:
         return {}
-    return {"trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    headers = "x-forwarded-for x-forwarded-proto"
+    return {"trusted_proxy": settings.PROXY, "trusted_proxy_headers": headers}
 
 
 def _names(host: str) -> list[str]:

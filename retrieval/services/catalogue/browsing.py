@@ -22,23 +22,30 @@ ORDERS = {
 }
 
 
+class Cursor(NamedTuple):
+    """The last image of a page. It holds that image's value, since the image may be deleted."""
+
+    after: int = 0
+    at: float = 0
+
+
 class Page(NamedTuple):
     images: list[Image]
-    next_after: int | None
+    next: Cursor | None
 
 
-def page(images: QuerySet[Image], order: str, after: int, size: int) -> Page:
-    """The images that follow the one whose id is `after`, or the first ones."""
+def page(images: QuerySet[Image], order: str, cursor: Cursor, size: int) -> Page:
+    """The images that follow a cursor, or the first ones. Only ready images have measures."""
     _, column, descending = ORDERS[order or "newest"]
     sign, past = ("-", "lt") if descending else ("", "gt")
     images = images.select_related("original").order_by(f"{sign}{column}", f"{sign}id")
-    if after and column == "id":
-        images = images.filter(pk__lt=after)
-    elif after:
-        value = images.filter(pk=after).values_list(column, flat=True).first()
-        if value is None:
-            return Page([], None)
-        beyond = Q(**{f"{column}__{past}": value}) | Q(**{f"id__{past}": after})
-        images = images.filter(beyond, **{f"{column}__{past}e": value})
+    if cursor.after and column == "id":
+        images = images.filter(pk__lt=cursor.after)
+    elif cursor.after:
+        beyond = Q(**{f"{column}__{past}": cursor.at}) | Q(**{f"id__{past}": cursor.after})
+        images = images.filter(beyond, **{f"{column}__{past}e": cursor.at})
     found = list(images[: size + 1])
-    return Page(found[:size], found[size - 1].pk if len(found) > size else None)
+    if len(found) <= size:
+        return Page(found, None)
+    last = found[size - 1]
+    return Page(found[:size], Cursor(last.pk, getattr(last, column)))

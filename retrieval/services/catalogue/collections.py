@@ -5,7 +5,7 @@ from django.db import transaction
 
 from retrieval.errors import InvalidRequestError, MethodUnavailableError
 from retrieval.methods import DEFAULT_METHOD, get_method
-from retrieval.models import Collection, Search
+from retrieval.models import Collection, Image, Search
 from retrieval.services.catalogue import images
 from retrieval.services.indexing import changes, feature_sets
 
@@ -37,15 +37,28 @@ def save(collection: Collection) -> None:
         feature_sets.ensure(collection)
 
 
+def change(collection: Collection, **values: str) -> None:
+    """Change some of its name, description and method, and leave the others as they now are."""
+    with changes.lock_collection(collection.pk) as held:
+        for name, value in values.items():
+            setattr(held, name, value)
+        try:
+            held.full_clean(exclude={"name", "method"} - values.keys())
+        except ValidationError as error:
+            raise InvalidRequestError(error.messages[0]) from error
+        save(held)
+    collection.refresh_from_db()
+
+
 def set_method(collection: Collection, method: str) -> None:
-    collection.method = _available(method)
-    save(collection)
+    change(collection, method=_available(method))
 
 
 def delete(collection: Collection) -> None:
-    images.delete(collection.images.all())
+    every_image = Image.with_missing.filter(collection=collection)
+    images.delete(every_image)
     with changes.lock_collection(collection.pk):
-        images.delete(collection.images.all())  # those that arrived meanwhile
+        images.delete(every_image)  # those that arrived meanwhile
         others = Collection.objects.exclude(pk=collection.pk)
         collection.searches.exclude(pk__in=Search.objects.filter(collections__in=others)).delete()
         Collection.objects.filter(pk=collection.pk).delete()

@@ -1,20 +1,20 @@
 """Finding a collection's near-duplicates in the background, for a person to review."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
 
-import numpy as np
 from django.db.models import QuerySet
 
-from retrieval.errors import InvalidRequestError, UnreadableFileError
-from retrieval.imaging import read_picture
+from retrieval.errors import InvalidRequestError
 from retrieval.imaging.copies import group_copies
-from retrieval.imaging.masks import Areas
 from retrieval.models import Collection, DuplicateScan, Image, Original
 from retrieval.services.background import tasks
-from retrieval.services.catalogue import images
+from retrieval.services.catalogue import images, successors
 from retrieval.services.files import renditions
+from retrieval.services.indexing import changes
 from retrieval.texture.arrays import Bytes
+
+_BATCH = 10_000
 
 
 def start(collection: Collection) -> DuplicateScan:
@@ -26,23 +26,55 @@ def start(collection: Collection) -> DuplicateScan:
     return scan
 
 
-def groups(scan: DuplicateScan, start: int, count: int) -> list[list[Image]]:
-    """A stretch of the groups that still hold copies, each with its largest image first."""
-    chosen = scan.groups[start : start + count]
-    known = scan.collection.images.select_related("original").prefetch_related("tags")
-    found = known.in_bulk([pk for group in chosen for pk in group])
-    left = ([found[pk] for pk in group if pk in found] for group in chosen)
-    return [sorted(group, key=_quality, reverse=True) for group in left if len(group) > 1]
+def remaining_groups(scan: DuplicateScan) -> list[list[int]]:
+    """The ids in the groups that still hold copies."""
+    ids, left = [pk for group in scan.groups for pk in group], set[int]()
+    for start in range(0, len(ids), _BATCH):
+        batch = Image.objects.filter(pk__in=ids[start : start + _BATCH])
+        left.update(batch.values_list("pk", flat=True))
+    groups = ([pk for pk in group if pk in left] for group in scan.groups)
+    return [group for group in groups if len(group) > 1]
+
+
+def load(groups: Sequence[Sequence[int]]) -> list[list[Image]]:
+    """Each with its largest image first."""
+    known = Image.objects.select_related("original").prefetch_related("tags")
+    found = known.in_bulk([pk for group in groups for pk in group])
+    left = ([found[pk] for pk in group if pk in found] for group in groups)
+    return [sorted(group, key=_quality, reverse=True) for group in left]
 
 
 def delete(scan: DuplicateScan, chosen: QuerySet[Image]) -> int:
-    """Delete copies, but never the last of a group."""
-    ids = set(chosen.filter(collection=scan.collection).values_list("pk", flat=True))
-    touched = [group for group in scan.groups if ids.intersection(group)]
-    for group in touched:
-        if not Image.objects.filter(pk__in=set(group) - ids).exists():
-            raise InvalidRequestError("Keep at least one image of each group.")
-    return images.delete(chosen.filter(pk__in=ids & {pk for group in touched for pk in group}))
+    """Delete copies, but never the last of a group. The largest one left gets their tags."""
+    with changes.lock_collection(scan.collection_id):
+        ids = set(chosen.filter(collection=scan.collection_id).values_list("pk", flat=True))
+        groups = load([group for group in scan.groups if ids.intersection(group)])
+        for group in groups:
+            if not _pass_on(group, ids):
+                raise InvalidRequestError("Keep at least one image of each group.")
+        return images.delete(chosen.filter(pk__in=ids & {i.pk for group in groups for i in group}))
+
+
+def delete_image(image: Image) -> Image | None:
+    """Delete any image. Returns the known copy that got its tags and fields, if it had some."""
+    with changes.lock_collection(image.collection_id) as collection:
+        heir = None
+        if image.metadata or image.tags.exists():
+            same_bytes = image.original.images.filter(collection=collection)
+            scans = DuplicateScan.objects.filter(collection=collection)
+            found = (group for scan in scans for group in scan.groups if image.pk in group)
+            [copies] = load([list({*same_bytes.values_list("pk", flat=True), *next(found, [])})])
+            heir = _pass_on(copies, {image.pk})
+        images.delete(Image.objects.filter(pk=image.pk))
+    return heir
+
+
+def _pass_on(group: list[Image], deleted: set[int]) -> Image | None:
+    heir = next((image for image in group if image.pk not in deleted), None)
+    for image in group:
+        if heir and image.pk in deleted:
+            successors.pass_on(image, heir)
+    return heir
 
 
 def _quality(image: Image) -> tuple[float, int, int]:
@@ -56,16 +88,13 @@ def find(scan: DuplicateScan, progress: tasks.Progress) -> None:
         by_hash[sha256].append(pk)
     hashes = list(by_hash)
     masks = dict(ready.exclude(mask=[]).values_list("original__sha256", "mask"))
-    found = group_copies(len(hashes), lambda number: _thumbnail(hashes[number], masks), progress)
+
+    def thumbnail(number: int) -> Bytes:
+        sha256 = hashes[number]
+        return renditions.thumbnail_pixels(Original(sha256=sha256), masks.get(sha256, ()))
+
+    found = group_copies(len(hashes), thumbnail, progress)
     ids = ([pk for number in group for pk in by_hash[hashes[number]]] for group in found)
     DuplicateScan.objects.filter(pk=scan.pk).update(
         groups=[group for group in ids if len(group) > 1], revision=revision
     )
-
-
-def _thumbnail(sha256: str, masks: Mapping[str, Areas]) -> Bytes:
-    try:
-        with renditions.THUMBNAIL.open(Original(sha256=sha256), masks.get(sha256, ())) as file:
-            return read_picture(file, ignore=masks.get(sha256, ())).pixels
-    except UnreadableFileError:  # A flat picture stands in, because it correlates with none.
-        return np.zeros((8, 8, 3), np.uint8)

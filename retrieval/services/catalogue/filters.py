@@ -39,9 +39,9 @@ class Condition(msgspec.Struct, frozen=True):
             return images.none()
         text: Any = KT(f"metadata__{column.key}")
         lookup, value = _LOOKUPS[self.operator], self._typed(column)
-        if column.kind == Column.Kind.TEXT:
-            lookup = lookup.replace("exact", "iexact")
         typed = Cast(text, FloatField() if column.kind == Column.Kind.NUMBER else TextField())
+        if column.kind == Column.Kind.TEXT and lookup == "exact":
+            return _spelt_any_way(images.annotate(typed=typed), str(value))
         return images.alias(typed=typed).filter(**{f"typed__{lookup}": value})
 
     def _typed(self, column: Column) -> Value | None:
@@ -55,13 +55,23 @@ class Condition(msgspec.Struct, frozen=True):
             raise InvalidRequestError(f"“{column}” needs a {kind}, such as {sample}.") from error
 
 
+def _spelt_any_way(images: QuerySet[Any], value: str) -> QuerySet[Image]:
+    """Those whose `typed` is a value in any letter case. Databases fold ASCII alone."""
+    if value.isascii():
+        return images.filter(typed__iexact=value)
+    wanted, values = Image.folded(value), images.order_by().values_list("typed", flat=True)
+    spellings = [one for one in values.distinct() if one and Image.folded(one) == wanted]
+    return images.filter(typed__in=spellings) if spellings else images.none()
+
+
 def column_named(collection: Collection, name: str) -> Column | None:
-    return next((c for c in collection.columns.all() if c.name.casefold() == name.casefold()), None)
+    wanted = Image.folded(name)
+    return next((c for c in collection.columns.all() if Image.folded(c.name) == wanted), None)
 
 
 class Filters(msgspec.Struct, frozen=True, omit_defaults=True):
     folder: str = ""
-    """A folder, with those below it."""
+    """A folder, with those below it, in any letter case."""
     name: str = ""
     """Any part of the path, in any letter case."""
     tag: str = ""
@@ -90,11 +100,11 @@ class Filters(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def in_folder(images: QuerySet[Image], folder: str) -> QuerySet[Image]:
-    name = clean_name(folder)
-    if connection.vendor == "sqlite":  # Its LIKE ignores letter case, and uses no index.
+    name = Image.folded(clean_name(folder))
+    if connection.vendor == "sqlite":  # Its LIKE uses no index.
         # "0" is the character after "/".
-        return images.filter(path__gt=f"{name}/", path__lt=f"{name}0")
-    return images.filter(path__startswith=f"{name}/")
+        return images.filter(search_path__gt=f"{name}/", search_path__lt=f"{name}0")
+    return images.filter(search_path__startswith=f"{name}/")
 
 
 def _moment(day: date, clock: time) -> datetime:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from retrieval.models import Collection, Image, Original
+from retrieval.models import Collection, Image, Job, Original
 from retrieval.services.indexing import changes, feature_sets
 
 _BATCH = 500
@@ -15,14 +15,35 @@ def delete(images: QuerySet[Image]) -> int:
     deleted = 0
     for collection_id, ids in _batches(images):
         with changes.lock_collection(collection_id) as collection:
-            batch = Image.objects.filter(pk__in=ids)
-            states = list(batch.values_list("state", flat=True))
+            _take_out(collection, ids)
             Original.objects.filter(images__in=ids).update(used_at=timezone.now())
-            changes.update_counts(collection, gone=states)
-            changes.drop_features(collection, ids)
-            batch.delete()
-        deleted += len(states)
+            _, counts = Image.with_missing.filter(pk__in=ids).delete()
+        deleted += counts.get(Image._meta.label, 0)
     return deleted
+
+
+def set_missing(collection: Collection, ids: Sequence[int]) -> None:
+    """Hide linked images whose files have gone. They keep all that people gave them."""
+    for start in range(0, len(ids), _BATCH):
+        batch = ids[start : start + _BATCH]
+        with changes.lock_collection(collection.pk) as held:
+            _take_out(held, batch)
+            Image.objects.filter(pk__in=batch).update(
+                state=Image.State.MISSING, missing_since=timezone.now(), error=""
+            )
+
+
+def bring_back(collection: Collection, ids: Sequence[int]) -> None:
+    """Have missing images indexed again. The caller holds the collection's lock."""
+    count = Image.with_missing.filter(pk__in=ids, state=Image.State.MISSING).update(
+        state=Image.State.PENDING, missing_since=None, successor=None, was_edited=False
+    )
+    changes.update_counts(collection, new=[Image.State.PENDING] * count)
+    enqueue(collection, ids)
+
+
+def missing(**conditions: object) -> QuerySet[Image]:
+    return Image.with_missing.filter(state=Image.State.MISSING, **conditions)
 
 
 def extract_again(images: QuerySet[Image]) -> int:
@@ -48,6 +69,14 @@ def enqueue(collection: Collection, ids: Sequence[int]) -> None:
     )
     for feature_set in collection.feature_sets.all():
         feature_sets.enqueue(feature_set, chosen)
+
+
+def _take_out(collection: Collection, ids: Sequence[int]) -> None:
+    """Out of the counts, the queue and the indexes."""
+    states = Image.objects.filter(pk__in=ids).values_list("state", flat=True)
+    changes.update_counts(collection, gone=states)
+    Job.objects.filter(image__in=ids).delete()
+    changes.drop_features(collection, ids)
 
 
 def _batches(images: QuerySet[Image]) -> Iterator[tuple[int, list[int]]]:

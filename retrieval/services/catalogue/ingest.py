@@ -4,25 +4,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.core.files import File
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
+from retrieval.imaging.decoding import check_whole
 from retrieval.imaging.files import Entry, unpack
 from retrieval.models import Collection, Image, Mask, Original
 from retrieval.models.images import MAX_PATH_LENGTH
-from retrieval.services.catalogue import images, masks
+from retrieval.services.catalogue import images, masks, refusals
+from retrieval.services.catalogue.refusals import Refusal
 from retrieval.services.files import originals
 from retrieval.services.indexing import changes, feature_sets
 
 BATCH = 32
-
-
-class Refusal(NamedTuple):
-    name: str
-    reason: str
 
 
 @dataclass
@@ -59,7 +55,9 @@ def add_posted(
     """Add the files of a request. `paths` come apart, since Django strips a name's folders."""
     if paths and len(paths) != len(files):
         raise InvalidRequestError("Give one path for each file.")
-    named = zip(paths or [str(file.name) for file in files], files, strict=True)
+    names = paths or [str(file.name) for file in files]
+    refusals.forget(collection, uploader, names)
+    named = zip(names, files, strict=True)
     entries = (entry for path, file in named for entry in unpack(Entry(path, file.open)))
     return add_files(collection, entries, uploader)
 
@@ -89,22 +87,27 @@ def create(collection: Collection, fresh: Sequence[Image]) -> list[int]:
 def _add_batch(
     collection: Collection, entries: Iterator[Entry], uploader: User | None, receipt: Receipt
 ) -> bool:
-    names, arrivals, taken = [], [], 0
+    names, arrivals, refused = [], [], []
     with ExitStack() as stack:
         for entry in islice(entries, BATCH):
-            taken += 1
             try:
                 check_path(entry.name)
-                arrivals.append(stack.enter_context(originals.receive(entry)))
+                arrival = stack.enter_context(originals.receive(entry))
+                check_whole(arrival.content, arrival.original.format)
+                arrivals.append(arrival)
                 names.append(entry.name)
             except UnreadableFileError as error:
-                receipt.refused.append(Refusal(entry.name, str(error)))
+                refused.append(Refusal(entry.name, str(error)))
         stored = originals.store(arrivals)
     if stored:
         added = _register(collection, list(zip(names, stored, strict=True)), uploader)
         receipt.added += added
         receipt.duplicates += len(stored) - len(added)
-    return taken == BATCH
+    if uploader:
+        refusals.forget(collection, uploader, names)
+        refusals.record(collection, uploader, refused)
+    receipt.refused += refused
+    return len(names) + len(refused) == BATCH
 
 
 def _register(

@@ -5,14 +5,18 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from retrieval.errors import FolderUnavailableError, InvalidRequestError
-from retrieval.models import Collection, LinkedFolder, Task
+from retrieval.models import Collection, Image, LinkedFolder, Task
 from retrieval.services.background import queue, tasks
 from retrieval.services.catalogue import images, scanning
-from retrieval.services.catalogue.ingest import Receipt, Refusal
+from retrieval.services.catalogue.ingest import Receipt
+from retrieval.services.catalogue.refusals import Refusal
 from retrieval.services.indexing import changes
+
+MISSING_GRACE = timedelta(days=30)
 
 
 def link(collection: Collection, path: Path, *, anywhere: bool = False) -> LinkedFolder:
@@ -40,14 +44,31 @@ def link(collection: Collection, path: Path, *, anywhere: bool = False) -> Linke
 
 def unlink(linked: LinkedFolder) -> None:
     """Take the folder's images out of the collection. Its files stay as they are."""
-    images.delete(linked.images.all())
+    every_image = Image.with_missing.filter(link=linked)
+    images.delete(every_image)
     with changes.lock_collection(linked.collection_id):
-        images.delete(linked.images.all())  # those that a scan added meanwhile
+        images.delete(every_image)  # those that a scan added meanwhile
         linked.delete()
 
 
-def request_scan(linked: LinkedFolder) -> None:
-    tasks.enqueue(LinkedFolder.objects.filter(pk=linked.pk))
+def request_scan(linked: LinkedFolder, allow_removal: int = 0) -> None:
+    """The scan may remove up to `allow_removal` images without asking."""
+    row = LinkedFolder.objects.filter(pk=linked.pk)
+    if allow_removal:
+        row.update(allowed_count=allow_removal)
+    tasks.enqueue(row)
+
+
+def missing_images(linked: LinkedFolder) -> QuerySet[Image]:
+    """Those that wait for their files to return, the latest first."""
+    waiting = images.missing(collection=linked.collection_id, link=linked, successor=None)
+    return waiting.prefetch_related("tags").order_by("-missing_since", "path")
+
+
+def remove_long_missing() -> None:
+    with_links = LinkedFolder.objects.values("collection")
+    since = timezone.now() - MISSING_GRACE
+    images.delete(images.missing(collection__in=with_links, missing_since__lt=since))
 
 
 def enqueue_overdue() -> None:

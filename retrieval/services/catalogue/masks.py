@@ -6,6 +6,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box, masks
 from retrieval.imaging.files import clean_name
 from retrieval.models import Collection, Image, Mask
+from retrieval.services import edits
 from retrieval.services.catalogue import images
 from retrieval.services.indexing import changes
 
@@ -19,8 +20,13 @@ def areas_for(path: str, rules: Iterable[Mask]) -> list[masks.Area]:
     return [area for rule in fitting for area in rule.areas]
 
 
-def save(drawn_on: Image, folder: str, boxes: Sequence[Box]) -> int:
-    """Replace a folder's mask with boxes on one image. Returns how many images are redone."""
+def save(
+    drawn_on: Image, folder: str, boxes: Sequence[Box], seen: masks.Areas | None = None
+) -> int:
+    """Replace a folder's mask with boxes on one image. Returns how many images are redone.
+
+    `seen` is the areas that its author believes the mask to have.
+    """
     collection, size = drawn_on.collection, drawn_on.original.box[2:]
     folder = clean_name(folder) if folder.strip("/") else ""
     if folder and not drawn_on.path.startswith(f"{folder}/"):
@@ -32,7 +38,9 @@ def save(drawn_on: Image, folder: str, boxes: Sequence[Box]) -> int:
     if masks.counted([*areas, *others], (100, 100)).mean() < MIN_VISIBLE_SHARE:
         raise InvalidRequestError("That would leave almost nothing of the image.")
     with changes.lock_collection(collection.pk):
-        collection.masks.filter(folder=folder).delete()
+        replaced = collection.masks.filter(folder=folder)
+        edits.check("This mask", seen, replaced.values_list("areas", flat=True).first() or [])
+        replaced.delete()
         if areas:
             collection.masks.create(folder=folder, areas=areas, width=size[0], height=size[1])
     return apply(collection)

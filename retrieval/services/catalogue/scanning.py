@@ -1,24 +1,31 @@
 """One scan of a linked folder. Only new and changed files are read, and none is written."""
 
 import os
+import re
 from collections import defaultdict
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from retrieval.errors import FolderUnavailableError, UnreadableFileError
-from retrieval.imaging import folders, read_header
+from retrieval.imaging import folders, read_header, read_picture
 from retrieval.imaging.files import clean_name, sha256_of
 from retrieval.imaging.opening import NOT_AN_IMAGE
-from retrieval.models import Image, LinkedFolder, Original, Tag
+from retrieval.models import Collection, Image, LinkedFolder, Original
 from retrieval.services.background.tasks import Progress
-from retrieval.services.catalogue import images, ingest, metadata
-from retrieval.services.catalogue.ingest import Receipt, Refusal
-from retrieval.services.files import originals
+from retrieval.services.catalogue import images, ingest, metadata, successors
+from retrieval.services.catalogue.ingest import Receipt
+from retrieval.services.catalogue.refusals import Refusal
+from retrieval.services.files import originals, renditions
 from retrieval.services.indexing import changes, feature_sets
 
+MIN_MASS_REMOVAL, ALWAYS_MASS_REMOVAL = 3, 1000
+"""Between these counts, a scan asks before it removes more than half of its folder's images."""
+_SAMPLED_REPLACEMENTS = 5
+_BACKUP_ENDING = re.compile(r"(_original|~|\.bak|\.orig)$", re.IGNORECASE)
 _BATCH = 64
 
 
@@ -27,116 +34,160 @@ class _Known(NamedTuple):
     file: str
     stamp: str
     sha256: str
+    size: int
+    is_missing: bool
 
 
 class Scan:
     def __init__(self, linked: LinkedFolder, receipt: Receipt) -> None:
         self.linked, self.root, self.receipt = linked, Path(linked.path), receipt
-        try:
-            self.listing = folders.list_files(self.root, settings.DATA_DIR)
-        except OSError as error:
-            raise self._unavailable(str(error.strerror)) from error
-        rows = linked.images.values_list("pk", "file", "stamp", "original__sha256")
-        self.known = [_Known(pk, os.fsdecode(bytes(file)), *rest) for pk, file, *rest in rows]
+        self.listing = _listing(self.root)
+        rows = Image.with_missing.filter(link=linked).values_list(
+            "pk", "file", "stamp", "original__sha256", "original__size", "state"
+        )
+        self.known = [
+            _Known(pk, os.fsdecode(bytes(file)), stamp, sha256, size, state == Image.State.MISSING)
+            for pk, file, stamp, sha256, size, state in rows
+        ]
         self.refused: dict[str, list[str]] = {}
+        self.read: dict[str, Original | None] = {}
+        self.displaced: list[int] = []
 
     def run(self, progress: Progress) -> dict[str, str]:
         """Returns the folders that could not be read, with their causes."""
+        self._refuse_backups()
         stamps, unreadable = self.listing.stamps, self._unreadable_folders()
-        feature_sets.ensure(self.linked.collection)
-        # An unmounted share's folder may hold a few stray files, too few to be ours renamed.
-        is_nearly_empty = 2 * len(stamps) <= len(self.known)
-        if self.known and is_nearly_empty and not any(one.file in stamps for one in self.known):
-            raise self._unavailable("none of its files is there")
-        current = {one.file for one in self.known if stamps.get(one.file) == one.stamp}
-        stale = [one for one in self.known if stamps.get(one.file) != one.stamp]
-        self.receipt.duplicates += len(current)
-        lost = defaultdict(list)
-        for one in stale:
-            if not one.file.startswith(tuple(unreadable)):
-                lost[one.sha256].append(one)
+        present = [one for one in self.known if not one.is_missing]
+        stale = [one for one in present if stamps.get(one.file) != one.stamp]
+        lost = [one for one in stale if not one.file.startswith(tuple(unreadable))]
+        current = {one.file for one in present if stamps.get(one.file) == one.stamp}
         # Files at known paths go first, so that a touched file keeps its image ahead of any copy.
-        was_known = {one.file for one in stale}
+        was_known = {one.file for one in self.known}
         fresh = sorted(stamps.keys() - current, key=lambda name: (name not in was_known, name))
+        self._ask_before_mass_removal(lost, fresh, len(present), progress)
+
+        feature_sets.ensure(self.linked.collection)
+        self.receipt.duplicates += len(current)
+        unclaimed, added_before = defaultdict(list), len(self.receipt.added)
+        for one in chain((one for one in self.known if one.is_missing), lost):
+            unclaimed[one.sha256].append(one)
         for start in range(0, len(fresh), _BATCH):
             progress(start / len(fresh))
-            self._take(fresh[start : start + _BATCH], lost)
-        if self.known and len(self.refused) == len(stamps):
-            raise self._unavailable("it holds no images")
-        self._drop(list(chain.from_iterable(lost.values())))
+            self._take(fresh[start : start + _BATCH], unclaimed)
+        gone = [one.pk for one in chain.from_iterable(unclaimed.values()) if not one.is_missing]
+        images.set_missing(self.linked.collection, gone)
+        if gone or len(self.receipt.added) > added_before:
+            successors.find(self.linked, self.displaced)
+
         images.extract_again(self.linked.images.filter(error=originals.UNREACHABLE))
         mounts = sorted({*self.listing.mounts, *unreadable.keys() & self.linked.mounts})
-        LinkedFolder.objects.filter(pk=self.linked.pk).update(refused=self.refused, mounts=mounts)
+        self._row().update(refused=self.refused, mounts=mounts, held_count=0, allowed_count=0)
         return {clean_name(folder): cause for folder, cause in unreadable.items()}
+
+    def _row(self) -> QuerySet[LinkedFolder]:
+        return LinkedFolder.objects.filter(pk=self.linked.pk)
+
+    def _refuse_backups(self) -> None:
+        """Or the backup, which has the old bytes, would be taken for the file under a new name."""
+        stamps = self.listing.stamps
+        for name in list(filter(_BACKUP_ENDING.search, stamps)):
+            if _BACKUP_ENDING.sub("", name) in stamps:
+                cause = "It is an editor's backup of another file."
+                self.refused[clean_name(name)] = [stamps.pop(name), cause]
 
     def _unreadable_folders(self) -> dict[str, str]:
         """With their causes. An empty folder that used to be a mount point is one."""
         unreadable = dict(self.listing.unreadable)
         for folder in set(self.linked.mounts) - set(self.listing.mounts):
-            if not any(name.startswith(folder) for name in self.listing.stamps):
-                unreadable[folder] = "it is not mounted"
+            is_empty = not any(name.startswith(folder) for name in self.listing.stamps)
+            if is_empty and (self.root / folder).is_dir():
+                unreadable[folder] = "its share is not mounted"
         return unreadable
 
-    def _take(self, names: list[str], lost: dict[str, list[_Known]]) -> None:
+    def _ask_before_mass_removal(
+        self, lost: list[_Known], fresh: list[str], total: int, progress: Progress
+    ) -> None:
+        """Another disk at the same path must change nothing. Moved and edited files are no loss."""
+        most = min(max(total // 2, MIN_MASS_REMOVAL - 1), ALWAYS_MASS_REMOVAL - 1)
+        most = max(most if self.listing.stamps else 0, self.linked.allowed_count)
+        if len(lost) <= most:
+            return
+        sizes, found = {one.size for one in lost}, set()
+        for done, name in enumerate(fresh):
+            progress(done / len(fresh))
+            if folders.size_in(self.listing.stamps[name]) in sizes and (file := self._read(name)):
+                found.add(file.sha256)
+        lost = [one for one in lost if one.sha256 not in found]
+        replaced = [one for one in lost if one.file in self.listing.stamps]
+        count = len(lost) - (len(replaced) if self._were_edited(replaced) else 0)
+        if count > most:
+            self._row().update(held_count=count, allowed_count=0)
+            raise FolderUnavailableError(
+                f"{count:,} of its {total:,} images are no longer in {self.root}. It may be "
+                "another disk, or its share may not be mounted. Nothing was removed."
+            )
+
+    def _were_edited(self, replaced: list[_Known]) -> bool:
+        """Whether most of a sample still show the same pictures."""
+        sample = replaced[:: len(replaced) // _SAMPLED_REPLACEMENTS + 1]
+        return 2 * sum(map(self._looks_the_same, sample)) > len(sample)
+
+    def _looks_the_same(self, one: _Known) -> bool:
+        image = Image.with_missing.select_related("original").get(pk=one.pk)
+        try:
+            with folders.open_unchanged(self.root, one.file, self.listing.stamps[one.file]) as file:
+                now = read_picture(file, ignore=image.mask).pixels
+        except (UnreadableFileError, OSError):
+            return False
+        return successors.look_alike(renditions.thumbnail_pixels(image.original, image.mask), now)
+
+    def _take(self, names: list[str], unclaimed: dict[str, list[_Known]]) -> None:
         read = {name: original for name in names if (original := self._read(name))}
         originals.register(list(read.values()))
         with changes.lock_collection(self.linked.collection_id) as collection:
-            if not collection.linked_folders.filter(pk=self.linked.pk).exists():
+            if not self._row().exists():
                 raise FolderUnavailableError("The folder has been unlinked.")
             rules, new = list(collection.masks.all()), []
             for name, original in read.items():
                 image = ingest.new_image(collection, original, clean_name(name), rules)
                 image.link, image.file = self.linked, os.fsencode(name)
                 image.stamp = self.listing.stamps[name]
-                if same := lost.get(original.sha256):
+                if same := unclaimed.get(original.sha256):
                     same.sort(
                         key=lambda one: (one.file == name, Path(one.file).name == Path(name).name)
                     )
-                    self._move(same.pop().pk, image)
+                    self._move(collection, same.pop(), image)
                 else:
                     new.append(image)
             self.receipt.added += ingest.create(collection, new)
+        for name in names:
+            del self.read[name]
 
-    def _move(self, pk: int, place: Image) -> None:
-        row = Image.objects.filter(pk=pk)
-        redone = row.exclude(mask=place.mask, state=Image.State.READY).exists()
+    def _move(self, collection: Collection, one: _Known, place: Image) -> None:
+        row = Image.with_missing.filter(pk=one.pk)
+        is_outdated = row.exclude(mask=place.mask, state=Image.State.READY).exists()
         names = ("path", "search_path", "file", "stamp", "mask")
         row.update(**{name: getattr(place, name) for name in names})
-        if redone:
-            images.enqueue(place.collection, [pk])
+        if one.is_missing:
+            images.bring_back(collection, [one.pk])
+            metadata.store(
+                collection, list(row.select_related("original"))
+            )  # Units may differ now.
+            self.receipt.added.append(one.pk)
+            return
+        if is_outdated:
+            images.enqueue(collection, [one.pk])
+        if os.fsencode(one.file) != place.file and one.file in self.listing.stamps:
+            self.displaced.append(one.pk)
         self.receipt.duplicates += 1
 
-    def _drop(self, lost: list[_Known]) -> None:
-        """Remove images whose files have gone. A replacement or a copy gets their tags.
-
-        A replacement is a new image, so that no shared page starts to show other pixels.
-        """
-        ids, at_path, with_hash = {one.pk for one in lost}, {}, {}
-        columns = ("pk", "link", "file", "original__sha256")
-        rows = self.linked.collection.images.values_list(*columns) if lost else []
-        for pk, link, file, sha256 in (row for row in rows if row[0] not in ids):
-            with_hash[sha256] = pk
-            if link == self.linked.pk:
-                at_path[os.fsdecode(bytes(file))] = pk
-        for one in lost:
-            if successor := at_path.get(one.file) or with_hash.get(one.sha256):
-                self._copy_tags_and_fields(one.pk, successor)
-        # An unreadable file at a known path may be half written, and its tags must outlast that.
-        deleted = [
-            one.pk for one in lost if one.file in at_path or one.file not in self.listing.stamps
-        ]
-        for start in range(0, len(deleted), 500):
-            images.delete(Image.objects.filter(pk__in=deleted[start : start + 500]))
-
-    def _copy_tags_and_fields(self, old_id: int, successor_id: int) -> None:
-        old, successor = Image.objects.get(pk=old_id), Image.objects.get(pk=successor_id)
-        tags = (Tag(image=successor, name=tag.name) for tag in old.tags.all())
-        Tag.objects.bulk_create(tags, ignore_conflicts=True)
-        if old.metadata:
-            successor.metadata = old.metadata | successor.metadata
-            metadata.store(self.linked.collection, [successor])
-
     def _read(self, name: str) -> Original | None:
+        """A file's hash and header, or None if it is refused."""
+        if name not in self.read:
+            self.read[name] = self._read_anew(name)
+        return self.read[name]
+
+    def _read_anew(self, name: str) -> Original | None:
         stamp, shown = self.listing.stamps[name], clean_name(name)
         seen_stamp, cause = self.linked.refused.get(shown, ("", ""))
         try:
@@ -154,7 +205,16 @@ class Scan:
         self.receipt.refused.append(Refusal(shown, cause))
         return None
 
-    def _unavailable(self, cause: str) -> FolderUnavailableError:
-        return FolderUnavailableError(
-            f"{self.root} seems not to be mounted ({cause}). Nothing was removed."
-        )
+
+def _listing(root: Path) -> folders.Listing:
+    try:
+        return folders.list_files(root, settings.DATA_DIR)
+    except FileNotFoundError as error:
+        raise FolderUnavailableError(
+            f"{root} is not there. It has been renamed or deleted, or its share is disconnected. "
+            "Nothing was removed."
+        ) from error
+    except OSError as error:
+        raise FolderUnavailableError(
+            f"{root} cannot be read ({error.strerror}). Nothing was removed."
+        ) from error

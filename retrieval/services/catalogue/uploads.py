@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+import msgspec
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -16,7 +17,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.imaging import files
 from retrieval.models import Collection, Upload
 from retrieval.models.images import MAX_PATH_LENGTH
-from retrieval.services.catalogue import ingest
+from retrieval.services.catalogue import ingest, refusals
 
 RETENTION = timedelta(days=7)
 
@@ -28,7 +29,7 @@ def begin(user: User, collection: Collection, path: str, size: int, fingerprint:
     if len(path) > MAX_PATH_LENGTH:
         raise InvalidRequestError(f"The path is over {MAX_PATH_LENGTH} characters.")
     same = {"path": files.clean_name(path), "size": size, "fingerprint": fingerprint[:100]}
-    upload = collection.uploads.filter(uploader=user, **same).first()
+    upload = collection.uploads.filter(uploader=user, receipt__isnull=True, **same).first()
     # The part file, the copy that is hashed and the stored original exist together for a moment.
     needed = 3 * size - (received(upload) if upload else 0)
     if shutil.disk_usage(settings.FILE_UPLOAD_TEMP_DIR).free < needed:
@@ -37,6 +38,8 @@ def begin(user: User, collection: Collection, path: str, size: int, fingerprint:
 
 
 def received(upload: Upload) -> int:
+    if upload.receipt is not None:
+        return upload.size
     return _part(upload).stat().st_size if _part(upload).exists() else 0
 
 
@@ -51,13 +54,18 @@ def append(upload: Upload, offset: int, length: int, chunk: IO[bytes]) -> None:
 
 
 def finish(upload: Upload) -> ingest.Receipt:
+    """Add the file. Asking again gives the same receipt, since the first may have been lost."""
     with _lock(upload):
+        upload.refresh_from_db(fields=["receipt"])
+        if upload.receipt is not None:
+            return msgspec.convert(upload.receipt, ingest.Receipt)
         if received(upload) != upload.size:
             raise InvalidRequestError("The file has not arrived whole. Add it again to carry on.")
         entries = files.unpack(files.Entry(upload.path, partial(files.open_file, _part(upload))))
+        refusals.forget(upload.collection, upload.uploader, [upload.path])
         receipt = ingest.add_files(upload.collection, entries, upload.uploader)
+        Upload.objects.filter(pk=upload.pk).update(receipt=msgspec.to_builtins(receipt))
         _part(upload).unlink()
-        Upload.objects.filter(pk=upload.pk).delete()
     return receipt
 
 

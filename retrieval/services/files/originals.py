@@ -100,6 +100,11 @@ def picture_of(original: Original, **options: Any) -> Picture:
         return read_picture(file, **options)
 
 
+def kept() -> QuerySet[Original]:
+    """Those whose files have not been removed."""
+    return Original.objects.filter(used_at__isnull=False)
+
+
 def in_use() -> QuerySet[Original]:
     """Those that an image, or a search's uploaded example, needs."""
     uses = (Image.objects.all(), Example.objects.filter(uploaded=True))
@@ -108,16 +113,26 @@ def in_use() -> QuerySet[Original]:
 
 
 def remove_unused() -> list[Original]:
-    """Delete the originals that nothing has used for the grace period."""
-    unused = Original.objects.filter(images=None, examples=None, used_at__lt=timezone.now() - GRACE)
+    """Delete the files that nothing has used for the grace period.
+
+    A search that started from a deleted image keeps the row, for its size, but not the file.
+    """
+    uploaded = Example.objects.filter(original=OuterRef("pk"), uploaded=True)
+    imageless = Original.objects.filter(images=None)
+    unused = imageless.filter(~Exists(uploaded), used_at__lt=timezone.now() - GRACE)
     removed = []
     for pk in list(unused.values_list("pk", flat=True)):
         # The file goes under the row's lock, or an upload of the same bytes could count on it.
         with transaction.atomic():
             if original := unused.select_for_update(of=["self"]).filter(pk=pk).first():
                 default_storage.delete(original.file_name)
-                original.delete()
+                Original.objects.filter(pk=pk).update(used_at=None)
                 removed.append(original)
+    with transaction.atomic():
+        nameless = imageless.filter(examples=None, used_at=None).select_for_update(of=["self"])
+        Original.objects.filter(
+            pk__in=list(nameless.values_list("pk", flat=True)[:10_000])
+        ).delete()
     return removed
 
 

@@ -8,15 +8,18 @@ from dataclasses import dataclass
 from itertools import product
 from typing import IO
 
+import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import storages
 
-from retrieval.imaging import Picture
+from retrieval.errors import UnreadableFileError
+from retrieval.imaging import Picture, read_picture
 from retrieval.imaging.decoding import WORKING_SIDE
 from retrieval.imaging.masks import Areas
 from retrieval.imaging.picture import MAX_ASPECT
 from retrieval.models import Original
 from retrieval.services.files import originals
+from retrieval.texture.arrays import Bytes
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,15 @@ class Rendition:
 
 THUMBNAIL = Rendition(WORKING_SIDE, 82)
 RENDITIONS = {"thumbnail": THUMBNAIL, "preview": Rendition(1200, 88)}
+
+
+def thumbnail_pixels(original: Original, mask: Areas) -> Bytes:
+    """For comparing pictures. A flat one, which is like no other, stands in for the unreadable."""
+    try:
+        with THUMBNAIL.open(original, mask) as file:
+            return read_picture(file, ignore=mask).pixels
+    except UnreadableFileError:
+        return np.zeros((8, 8, 3), np.uint8)
 
 
 def remove(removed: Iterable[Original]) -> None:

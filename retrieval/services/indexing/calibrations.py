@@ -136,7 +136,10 @@ def _window_sample(method: base.Method, ids: list[int]) -> base.Sample | None:
         return windows.describe_augmented(method, picture)
 
     rows = list(
-        Windows.objects.filter(pk__in=ids).select_related("image__original").order_by("pixel_hash")
+        Windows.objects.filter(pk__in=ids)
+        .defer("overview")
+        .select_related("image__original")
+        .order_by("pixel_hash")
     )
     _fill_augmented(Windows.objects.all(), rows, describe)
     shape = -1, len(method.augmentations), windows.descriptor_of(method).length

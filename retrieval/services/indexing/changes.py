@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Count, F
@@ -70,10 +71,10 @@ def touch(collection: Collection, image_ids: Sequence[int]) -> None:
 
 def update_images(images: Sequence[Image], names: Sequence[str]) -> None:
     """Save some fields of many images. Django's `bulk_update` takes ten times as long."""
-    fields = [Image._meta.get_field(name) for name in names]
+    fields: list[Any] = [Image._meta.get_field(name) for name in names]
     columns = ", ".join(f"{connection.ops.quote_name(name)} = %s" for name in names)
     rows = [
-        [*(f.get_db_prep_save(getattr(image, f.name), connection) for f in fields), image.pk]  # type: ignore[union-attr]
+        [*(f.get_db_prep_save(getattr(image, f.attname), connection) for f in fields), image.pk]
         for image in images
     ]
     with connection.cursor() as cursor:

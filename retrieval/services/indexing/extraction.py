@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from retrieval.errors import TexsiteError, UnreadableFileError
 from retrieval.imaging import Picture
@@ -92,7 +92,7 @@ def _record(
         for image in images:
             image.error = outcome.errors.get(image.pk, "")
             image.state = Image.State.FAILED if image.error else Image.State.READY
-        changes.update_images(images, ["state", "error", "variances", *Image.MEASURES])
+        changes.update_images(images, ["state", "error", "rose", *Image.MEASURES])
         gone = [states[image.pk] for image in images]
         changes.update_counts(collection, gone=gone, new=[image.state for image in images])
         held.delete()
@@ -120,6 +120,11 @@ def _store_features(
         )
         for image in images
     )
+    if replaced:  # Windows of other pixels would go on matching what a mask now hides.
+        same = feature_set.features.filter(
+            image=OuterRef("image"), pixel_hash=OuterRef("pixel_hash")
+        )
+        feature_set.windows.filter(~Exists(same), image__in=ids).delete()
     changes.resize(feature_set.pk, by=len(ids) - replaced, changed=len(ids))
     changes.log(collection, ids, feature_set.method)
     window_extraction.enqueue(feature_set, images)

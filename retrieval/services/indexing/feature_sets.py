@@ -30,10 +30,12 @@ class Progress:
     problem: str = ""
     windows_left: int = 0
     """How many large images can so far be found only as a whole."""
+    renewing: int = 0
+    """How many searchable images are to be described again, such as after a new mask."""
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.left or self.windows_left)
+        return bool(self.left or self.windows_left or self.renewing)
 
     @property
     def left(self) -> int:
@@ -137,4 +139,5 @@ def progress_of(feature_set: FeatureSet) -> Progress:
         windows = jobs.filter(windows__in=[True]).count()
     # With no job left, any image that is missing is one on which this method failed.
     total = feature_set.collection.usable_count if busy else size
-    return Progress(min(size, total), total, feature_set.problem, windows)
+    renewing = jobs.filter(windows__in=[False]).count() if busy and size >= total else 0
+    return Progress(min(size, total), total, feature_set.problem, windows, renewing)

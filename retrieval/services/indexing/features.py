@@ -27,7 +27,7 @@ def from_blobs(blobs: Sequence[bytes | memoryview]) -> Floats:
 def read(features: QuerySet[Feature]) -> Block:
     """Stored features, by image id and grouped by original."""
     columns = ["original", "original__width", "original__height", "pixel_size", "mask"]
-    columns += ["orientation", "directionality"]
+    columns.append("orientation")
     rows = list(features.values_list("blob", "image", *(f"image__{name}" for name in columns)))
     if not rows:
         return Block.joined([])
@@ -41,12 +41,11 @@ def _whole_place(
     height: int,
     pixel_size: float | None,
     mask: Areas,
-    angle: float,
-    directionality: float,
+    orientation: float | None,
 ) -> tuple[Box, float | None, float | None]:
     whole = Box(0, 0, width, height)
     span = pixel_size and pixel_size * (without_margins(mask, width, height) or whole).side
-    return whole, span, angle if directionality else None
+    return whole, span, orientation
 
 
 def windows_to_blobs(described: Block) -> dict[str, bytes]:

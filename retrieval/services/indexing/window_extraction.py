@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from retrieval.errors import UnreadableFileError
-from retrieval.imaging import Picture
+from retrieval.imaging import Box, Picture, cutouts
 from retrieval.imaging.masks import without_margins
 from retrieval.imaging.windows import finest_side, has_windows
 from retrieval.index import Block
@@ -29,24 +29,25 @@ class WindowExtraction(jobs.JobType):
         [image], method = images, get_method(feature_set.method)
         try:
             with jobs.image_errors(image):
-                described = describe_windows(method, finest_picture(image))
+                picture = finest_picture(image)
+                described, overview = describe_windows(method, picture), cutouts.overview(picture)
         except UnreadableFileError as error:
             self.give_up(feature_set, image, held, str(error))
         else:
-            _record(feature_set, held, image, described)
+            _record(feature_set, held, image, described, overview)
 
     def give_up(
         self, feature_set: FeatureSet, image: Image, held: QuerySet[Job], reason: str
     ) -> None:
         logger.warning("Image %s can be found only as a whole. %s", image.pk, reason)
         Image.objects.filter(pk=image.pk).update(error=reason)
-        _record(feature_set, held, image, Block.joined([]))
+        _record(feature_set, held, image, Block.joined([]), b"")
 
 
 def enqueue(feature_set: FeatureSet, images: Sequence[Image]) -> None:
     """Add jobs for the large ones among the images. The caller holds the collection's lock."""
     if get_method(feature_set.method).window_descriptor:
-        large = [image for image in images if has_windows(*_size(image))]
+        large = [image for image in images if has_windows(*windowed_box(image)[2:])]
         Job.objects.bulk_create(
             Job(feature_set=feature_set, image=i, windows=True, lane=i.uploader_id or 0)
             for i in large
@@ -54,20 +55,24 @@ def enqueue(feature_set: FeatureSet, images: Sequence[Image]) -> None:
 
 
 def finest_picture(image: Image) -> Picture:
-    return originals.picture_of(image.original, side=finest_side(*_size(image)), ignore=image.mask)
+    side = finest_side(*windowed_box(image)[2:])
+    return originals.picture_of(image.original, side=side, ignore=image.mask)
 
 
-def _size(image: Image) -> tuple[int, int]:
-    return (without_margins(image.mask, *image.original.box[2:]) or image.original.box)[2:]
+def windowed_box(image: Image) -> Box:
+    """The part of it that windows are cut from."""
+    return without_margins(image.mask, *image.original.box[2:]) or image.original.box
 
 
-def _record(feature_set: FeatureSet, held: QuerySet[Job], image: Image, described: Block) -> None:
+def _record(
+    feature_set: FeatureSet, held: QuerySet[Job], image: Image, described: Block, overview: bytes
+) -> None:
     with changes.lock_collection(feature_set.collection_id) as collection:
         if not held.delete()[0]:  # The image was deleted meanwhile, or the lease was lost.
             return
         feature_set.windows.filter(image=image).delete()
         if len(described):
-            blobs = features.windows_to_blobs(described)
+            blobs = features.windows_to_blobs(described) | {"overview": overview}
             pixel_hash = feature_set.features.get(image=image).pixel_hash
             feature_set.windows.create(image=image, pixel_hash=pixel_hash, **blobs)
         changes.resize(feature_set.pk, by=0, changed=len(described))

@@ -90,7 +90,7 @@ def _unknown_files(storage: Storage, folder: str) -> Iterator[str]:
         return
     files = (name for name in names if not name.startswith(".draft"))
     while batch := list(islice(files, _BATCH)):
-        rows = Original.objects.filter(sha256__in=[name[:64] for name in batch])
+        rows = originals.kept().filter(sha256__in=[name[:64] for name in batch])
         known = set(rows.values_list("sha256", flat=True))
         paths = (f"{folder}/{name}".lstrip("/") for name in batch if name[:64] not in known)
         yield from filter(storage.exists, paths)
@@ -107,7 +107,7 @@ def _counts(collection: Collection) -> Iterator[Finding]:
 def _recount(collection: Collection, *, save: bool) -> bool:
     with changes.lock_collection(collection.pk) as held:
         states = dict(held.images.values_list("state").annotate(Count("pk")))
-        true = {f"{state}_count": states.get(state, 0) for state in Image.State.values}
+        true = {f"{state}_count": states.get(state, 0) for state in Image.PRESENT_STATES}
         sizes = {one: one.features.count() for one in held.feature_sets.all()}
         is_wrong = any(getattr(held, name) != count for name, count in true.items())
         if save:

@@ -7,7 +7,7 @@ its rows fit. Then each table has a line with its columns, followed by lines of 
 import gzip
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -20,10 +20,11 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
-from retrieval.errors import InvalidRequestError
-from retrieval.models import Leased, Original
+from retrieval.errors import InvalidRequestError, TexsiteError
+from retrieval.models import Image, Leased, Original
+from retrieval.services.files import originals, renditions
 from texsite.storage import AtomicStorage
 
 FORMAT = 1
@@ -42,7 +43,7 @@ def back_up(folder: Path, progress: Progress) -> list[str]:
         with gzip.open(draft, "wb", compresslevel=1) as file, _snapshot_isolation():
             _write_rows(file)
             uploaded = Original.objects.filter(images__link=None, images__isnull=False)
-            names = _file_names(Original.objects.all())
+            names = _file_names(originals.kept())
             needed = _file_names(uploaded) | _file_names(
                 Original.objects.filter(examples__uploaded=True)
             )
@@ -51,6 +52,8 @@ def back_up(folder: Path, progress: Progress) -> list[str]:
     # An original outlives its last use by a day, so those in the rows are all still there.
     absent = _copy(sorted(names), default_storage, _storage_in(folder), progress)
     (folder / "draft").replace(folder / ROWS)
+    for name in set(_originals_in(folder)) - names:
+        _storage_in(folder).delete(name)
     return sorted(needed.intersection(absent))
 
 
@@ -64,9 +67,7 @@ def restore(folder: Path, progress: Progress) -> None:
             cursor.execute(f"SELECT 1 FROM {table} LIMIT 1")
             if cursor.fetchone():
                 raise InvalidRequestError("This site is in use. Restore into a new, empty one.")
-    names = [
-        str(path.relative_to(folder / "originals")) for path in folder.glob("originals/*/[!.]*")
-    ]
+    names = _originals_in(folder)
     _copy(names, _storage_in(folder), default_storage, progress)
     try:
         with gzip.open(folder / ROWS) as file:
@@ -81,6 +82,18 @@ def restore(folder: Path, progress: Progress) -> None:
             model._default_manager.exclude(lease=None).update(
                 lease=None, leased_until=None, attempts=0
             )
+    for name in set(names) - _file_names(originals.kept()):  # An interrupted update leaves some.
+        default_storage.delete(name)
+
+
+def make_thumbnails(progress: Progress) -> None:
+    """A backup holds none. One that cannot be made now is made when it is first asked for."""
+    ready = Image.objects.filter(state=Image.State.READY)
+    wanted = list(ready.values_list("original__sha256", "mask"))
+    for done, (sha256, mask) in enumerate(wanted):
+        progress(done, len(wanted))
+        with suppress(TexsiteError):
+            renditions.THUMBNAIL.open(Original(sha256=sha256), mask).close()
 
 
 @contextmanager
@@ -104,7 +117,7 @@ def _write_rows(file: IO[bytes] | gzip.GzipFile) -> None:
         if model._meta.label not in _LEFT_OUT:
             columns = [field.attname for field in model._meta.concrete_fields]
             write({"table": model._meta.db_table, "columns": columns})
-            rows = model._default_manager.order_by("pk").values_list(*columns).iterator(_BATCH)
+            rows = model._base_manager.order_by("pk").values_list(*columns).iterator(_BATCH)
             while batch := list(islice(rows, _BATCH)):
                 write(batch)
 
@@ -144,10 +157,12 @@ def _insert(model: type[Model], columns: list[str], rows: list[list[Any]]) -> No
     )
 
 
-def _file_names(originals: Any) -> set[str]:
-    return {
-        Original(sha256=sha256).file_name for sha256 in originals.values_list("sha256", flat=True)
-    }
+def _originals_in(folder: Path) -> list[str]:
+    return [f"{path.parent.name}/{path.name}" for path in folder.glob("originals/*/[!.]*")]
+
+
+def _file_names(rows: QuerySet[Original]) -> set[str]:
+    return {Original(sha256=sha256).file_name for sha256 in rows.values_list("sha256", flat=True)}
 
 
 def _storage_in(folder: Path) -> Storage:

@@ -1,6 +1,6 @@
 """Removing what has expired, and the files that nothing uses."""
 
-from retrieval.services.catalogue import metadata, uploads
+from retrieval.services.catalogue import links, refusals, sheets, uploads
 from retrieval.services.files import originals, renditions
 from retrieval.services.indexing import indexes
 from retrieval.services.partitioning import exports, map_files, preparations
@@ -11,7 +11,9 @@ from retrieval.services.search import searches
 def remove_unused() -> None:
     searches.remove_old()
     throttling.remove_old_attempts()
-    metadata.remove_old_previews()
+    sheets.remove_old_previews()
+    refusals.remove_old()
+    links.remove_long_missing()
     renditions.remove(originals.remove_unused())
     indexes.remove_unused()
     preparations.remove_unused()

@@ -9,8 +9,9 @@ from django.conf import settings
 from django.db import Error, connection
 from django.db.models import Sum
 
-from retrieval.models import Collection, FeatureSet, Image, Original
+from retrieval.models import Collection, FeatureSet, Image
 from retrieval.services.background import queue
+from retrieval.services.files import originals
 from retrieval.services.maintenance import monitoring
 
 MAX_LISTED = 50
@@ -66,7 +67,7 @@ def _bytes_used() -> dict[str, int]:
         database = cursor.fetchone()[0]
     folders = {"Indexes": settings.INDEX_DIR, "Prepared rasters": settings.SCENE_DIR}
     return {
-        "Originals, linked ones too": Original.objects.aggregate(total=Sum("size"))["total"] or 0,
+        "Originals, linked ones too": originals.kept().aggregate(total=Sum("size"))["total"] or 0,
         "Database": database,
         **{name: _size_of(folder) for name, folder in folders.items()},
     }

@@ -43,8 +43,12 @@ def band_count(original: Original) -> int:
 
 def request(image: Image, recipe: Recipe) -> Preparation:
     """The preparation of an image by a recipe, started if it is not ready or under way."""
-    original = image.original
-    recipe = msgspec.structs.replace(recipe, ignore=tuple(map(tuple, image.mask)))
+    masked = msgspec.structs.replace(recipe, ignore=tuple(map(tuple, image.mask)))
+    return request_as_it_is(image.original, masked)
+
+
+def request_as_it_is(original: Original, recipe: Recipe) -> Preparation:
+    """The same, with the recipe's own areas to ignore."""
     key = hashlib.sha256(original.sha256.encode() + msgspec.json.encode(recipe)).hexdigest()[:32]
     preparation, is_new = Preparation.objects.get_or_create(
         key=key, defaults={"original": original, "recipe": msgspec.to_builtins(recipe)}

@@ -46,6 +46,20 @@ def join(token: str, user: User) -> User:
     return user
 
 
+def named(username: str) -> User | None:
+    """In any letter case, as a phone's keyboard types it, unless that is ambiguous."""
+    if exact := User.objects.filter(username=username).first():
+        return exact
+    alike = [u for u in User.objects.all() if u.username.casefold() == username.casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def standing_of(user: User) -> str:
+    if not user.is_active:
+        return "suspended"
+    return "admin" if user.is_staff else "member"
+
+
 def set_standing(admin: User, user: User, standing: str) -> None:
     """Make someone an "admin" or a "member", or "suspended"."""
     if user == admin:
@@ -55,6 +69,16 @@ def set_standing(admin: User, user: User, standing: str) -> None:
     user.is_staff = user.is_superuser = standing == "admin"
     user.is_active = standing != "suspended"
     user.save(update_fields=["is_staff", "is_superuser", "is_active"])
+
+
+def save_team(team: Team, name: str | None = None, members: Iterable[int] | None = None) -> None:
+    """A new or a changed one. `members` are people's ids."""
+    team.name = name or team.name
+    if Team.objects.filter(name=team.name).exclude(pk=team.pk).exists():
+        raise InvalidRequestError(f"There is already a team “{team}”.")
+    team.save()
+    if members is not None:
+        team.members.set(members)
 
 
 def grant(collection: Collection, holder: User | Team, role: Role) -> Grant:

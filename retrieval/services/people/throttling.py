@@ -12,6 +12,13 @@ from retrieval.services.people.secrets import digest
 WINDOW = timedelta(minutes=15)
 # The wider limits are higher, so that one person's mistakes lock no one else out.
 MAX_PER_TARGET_AND_ADDRESS, MAX_PER_ADDRESS, MAX_PER_TARGET = 5, 50, 100
+MAX_FROM_BUSY_ADDRESS = 2
+"""For each target, past `MAX_PER_ADDRESS`. A whole office may share the address of its proxy."""
+
+
+def account(username: str) -> str:
+    """The target of an account, however its name is typed."""
+    return username.casefold()
 
 
 def check_password(target: str, address: str, is_right: Callable[[], bool]) -> bool:
@@ -20,16 +27,18 @@ def check_password(target: str, address: str, is_right: Callable[[], bool]) -> b
     at_target, from_address = recent.filter(target=digest(target)), recent.filter(address=address)
     # It is counted first, so that attempts which arrive together see each other.
     attempt = PasswordAttempt.objects.create(target=digest(target), address=address)
-    if (
-        (at_target & from_address).count() > MAX_PER_TARGET_AND_ADDRESS
-        or from_address.count() > MAX_PER_ADDRESS
-        or at_target.count() > MAX_PER_TARGET
-    ):
+    is_busy = from_address.count() > MAX_PER_ADDRESS
+    allowed = MAX_FROM_BUSY_ADDRESS if is_busy else MAX_PER_TARGET_AND_ADDRESS
+    if (at_target & from_address).count() > allowed or at_target.count() > MAX_PER_TARGET:
         attempt.delete()
         raise TooManyTriesError("There have been too many wrong tries. Wait 15 minutes.")
     if right := is_right():
         (at_target & from_address).delete()
     return right
+
+
+def unlock(target: str) -> None:
+    PasswordAttempt.objects.filter(target=digest(target)).delete()
 
 
 def remove_old_attempts() -> None:

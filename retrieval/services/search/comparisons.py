@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 from retrieval.errors import InvalidRequestError
-from retrieval.imaging import Picture
+from retrieval.imaging import Picture, windows
+from retrieval.imaging.decoding import WORKING_SIDE
 from retrieval.imaging.heat import heat_map
 from retrieval.methods import Query, Searcher, get_method
 from retrieval.models import FeatureSet, Image, Search
-from retrieval.services.indexing import features
+from retrieval.services.indexing import feature_sets, features
 from retrieval.services.search import examples, queries
 from retrieval.services.search.results import Hit
 from retrieval.services.search.search_requests import SearchRequest
-from retrieval.texture.direction import turn_between
+from retrieval.texture.grain import turn_between
 from retrieval.texture.palette import Palette, palette
 
 
@@ -22,8 +23,8 @@ class Comparison:
 
     @property
     def turn(self) -> int | None:
-        """Degrees counter-clockwise that line the match up with the query."""
-        return turn_between(self.match.measures.variances, self.query.measures.variances)
+        """Degrees counter-clockwise that line the match up with the query, if both have a grain."""
+        return turn_between(self.match.grain, self.query.grain)
 
     @property
     def palettes(self) -> tuple[Palette, Palette]:
@@ -34,7 +35,9 @@ def compare(search: Search, hit: Hit) -> Comparison:
     if search.query.is_gone:
         raise InvalidRequestError("The example has been deleted.")
     query = examples.picture_of(search.query, search.query.box)
-    return Comparison(query, examples.picture_of(hit.image, hit.box))
+    # The match is read as it was for the index, so that it shows the grain that was filtered on.
+    side = windows.SIDE if hit.is_part else WORKING_SIDE
+    return Comparison(query, examples.picture_of(hit.image, hit.box, side))
 
 
 def heat(search: Search, image: Image) -> bytes:
@@ -64,6 +67,7 @@ def tile_pairs(search: Search, hit: Hit) -> list[list[int]]:
 def _as_searched(search: Search, image: Image) -> tuple[Query, FeatureSet, Searcher]:
     """A search's query, with the features and the searcher of one result's collection."""
     request = SearchRequest.of(search).resolved()
-    searchers = queries.searchers_for(request)
+    sets = [feature_sets.ensure(one, request.options.method) for one in request.collections]
+    searchers = queries.searchers_of(sets, request.options)
     feature_set = next(one for one in searchers if one.collection_id == image.collection_id)
     return queries.build(request, searchers), feature_set, searchers[feature_set]

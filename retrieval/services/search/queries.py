@@ -1,6 +1,6 @@
 """From a search request to a `Query`: its examples and marks, described."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.imaging.windows import reductions
 from retrieval.methods import Method, Query, Searcher, get_method, windows
 from retrieval.models import Example, FeatureSet
-from retrieval.services.indexing import feature_sets, features, indexes
+from retrieval.services.indexing import features, indexes
 from retrieval.services.search import examples
 from retrieval.services.search.search_requests import Options, SearchRequest
 from retrieval.texture.arrays import Floats
@@ -20,10 +20,8 @@ Searchers = Mapping[FeatureSet, Searcher]
 """One for each collection that is searched."""
 
 
-def searchers_for(request: SearchRequest) -> Searchers:
-    """For a resolved request. A method that a collection lacks is enqueued for it."""
-    sets = [feature_sets.ensure(one, request.options.method) for one in request.collections]
-    return {one: indexes.searcher(one, request.options.ranking) for one in sets}
+def searchers_of(sets: Iterable[FeatureSet], options: Options) -> Searchers:
+    return {one: indexes.searcher(one, options.ranking) for one in sets}
 
 
 def build(request: SearchRequest, searchers: Searchers) -> Query:
@@ -75,10 +73,10 @@ def _searches_inside(
 
 
 def _grain(example: Example) -> float:
-    measures = examples.read(example).measures
-    if measures.orientation is None or not measures.directionality:
+    orientation = examples.read(example).grain.orientation
+    if orientation is None:
         raise InvalidRequestError("The example has no clear grain direction to match.")
-    return measures.orientation
+    return orientation
 
 
 def _marked(request: SearchRequest, searchers: Searchers) -> tuple[list[Floats], list[Floats]]:

@@ -1,6 +1,7 @@
 """From a `Query` to `Ranked` images: filtering, merging collections, and grouping."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -13,6 +14,7 @@ from retrieval.methods.base import Ranked
 from retrieval.models import Collection, FeatureSet, Image
 from retrieval.services.catalogue.filters import Filters, column_named
 from retrieval.services.indexing import features
+from retrieval.services.search import origins
 from retrieval.services.search.queries import Searchers
 from retrieval.services.search.search_requests import SearchRequest
 from retrieval.texture.arrays import Integers
@@ -25,27 +27,38 @@ GROUPED_RESULTS = 5000
 """Grouping by a field looks at this many of the best results."""
 
 
-def rank(request: SearchRequest, query: Query, searchers: Searchers, count: int) -> Ranked:
-    options = request.options
+Queries = Mapping[FeatureSet, Query]
+"""For each collection, the query with that collection's images filtered."""
+
+
+def filtered(query: Query, filters: Filters, searchers: Searchers) -> Queries:
+    if not filters:
+        return dict.fromkeys(searchers, query)
+    queries = {}
+    for feature_set in searchers:
+        # Missing images are in no index, and without that condition fewer columns are read.
+        images = Image.with_missing.filter(collection=feature_set.collection)
+        queries[feature_set] = query.only(_ids_of(filters.apply(images, feature_set.collection)))
+    return queries
+
+
+def rank(request: SearchRequest, queries: Queries, searchers: Searchers, count: int) -> Ranked:
+    options, (first_set, query) = request.options, next(iter(queries.items()))
     disliked = [mark.image for mark in request.marks if not mark.liked]
     wanted = (max(count, GROUPED_RESULTS) if options.group_by else count) + len(disliked)
+    if query.inside:
+        wanted = max(wanted, origins.MAX_IMAGES)
     if len(searchers) == 1:
-        [(feature_set, searcher)] = searchers.items()
-        ranked = searcher.search(_filtered(query, options.filters, feature_set), wanted)
+        ranked = searchers[first_set].search(query, wanted)
     else:
-        ranked = _pooled(query, options.filters, searchers, wanted)
+        ranked = _pooled(queries, searchers, wanted)
+    if query.inside and not query.is_refined and query.grain is None:
+        ranked = origins.origin_first(request.examples[0], ranked, searchers)
     ranked = ranked.subset(~np.isin(ranked.ids, disliked))
     if options.group_by:
         firsts = _first_of_each_group(ranked.ids.tolist(), request.collections, options.group_by)
         ranked = ranked.subset(np.isin(ranked.ids, firsts))
     return ranked.subset(slice(count))
-
-
-def _filtered(query: Query, filters: Filters, feature_set: FeatureSet) -> Query:
-    if not filters:
-        return query
-    collection = feature_set.collection
-    return query.only(_ids_of(filters.apply(collection.images.all(), collection)))
 
 
 def _ids_of(images: QuerySet[Image]) -> Integers:
@@ -57,22 +70,34 @@ def _ids_of(images: QuerySet[Image]) -> Integers:
         return np.fromiter(chain.from_iterable(cursor.cursor), np.int64)
 
 
-def _pooled(query: Query, filters: Filters, searchers: Searchers, count: int) -> Ranked:
+def _pooled(queries: Queries, searchers: Searchers, count: int) -> Ranked:
     """Scores under different calibrations cannot be compared. So the best images of all the
     collections are pooled, and scored again together."""
-    share = max(MIN_POOLED, count // len(searchers))
-    found, blocks = [], []
-    for feature_set, searcher in searchers.items():
-        found.append(ranked := searcher.search(_filtered(query, filters, feature_set), share))
+    share = max(MIN_POOLED, min(count, 2 * count // len(searchers)))
+    found = {one: searchers[one].search(query, share) for one, query in queries.items()}
+    best = _best_of_pool(found, queries, searchers, count)
+    # One that got nearly all of its share into the answer may have more to give.
+    crowded = [one for one in found if np.isin(found[one].ids, best.ids).sum() >= 0.9 * share]
+    if crowded and share < count:
+        found |= {one: searchers[one].search(queries[one], count) for one in crowded}
+        best = _best_of_pool(found, queries, searchers, count)
+    return best
+
+
+def _best_of_pool(
+    found: Mapping[FeatureSet, Ranked], queries: Queries, searchers: Searchers, count: int
+) -> Ranked:
+    blocks = []
+    for feature_set, ranked in found.items():
         boxes = dict(zip(ranked.ids.tolist(), ranked.boxes.tolist(), strict=True))
         blocks.append(features.of_matches(feature_set, boxes))
-    pool = Block.joined(blocks)
-    if not len(pool):
-        return found[0]
+    if not len(pool := Block.joined(blocks)):
+        return next(iter(found.values()))
     _, one_of_each_original = np.unique(pool.groups, return_index=True)
     pool = pool[one_of_each_original]
+    query = replace(next(iter(queries.values())), among=None)
     fused = _fused(query, pool[np.argsort(pool.ids)], list(searchers.values()))
-    unmatched = all(one.unmatched for one in found if len(one.ids))
+    unmatched = all(one.unmatched for one in found.values() if len(one.ids))
     return fused.subset(slice(count))._replace(unmatched=unmatched)
 
 

@@ -74,10 +74,12 @@ class SearchRequest:
         return replace(self, options=msgspec.structs.replace(self.options, **changes))
 
     def with_crop(self, crop: Box | None) -> Self:
-        """With another box of the first example, or with all of it."""
+        """With another box of the first example, or with all of it. Marks were about the old."""
         _check_example_count(len(self.examples))
         first, *others = self.examples
-        return replace(self, examples=[examples.copy(first, crop=crop), *others])
+        if (crop or first.original.box) == first.box:
+            return self
+        return replace(self, examples=[examples.copy(first, crop=crop), *others], marks=())
 
     def with_marks(self, earlier: Search, liked: Iterable[int], disliked: Iterable[int]) -> Self:
         """With further marks, on an earlier search's results or on what it had marked."""
@@ -106,6 +108,22 @@ class SearchRequest:
             examples=[examples.up_to_date(one, self.collections) for one in self.examples],
             options=self.options.resolved(self.collections),
         )
+
+    def notes(self) -> list[str]:
+        """For a resolved request: what searching several collections together has changed."""
+        if len(self.collections) == 1:
+            return []
+        notes, used = [], get_method(self.options.method)
+        for collection in self.collections:
+            fields = [one.field for one in self.options.filters.where]
+            if lacking := [name for name in fields if not column_named(collection, name)]:
+                notes.append(f"“{collection}” was left out, since it has no field “{lacking[0]}”.")
+            elif collection.method != used.name:
+                notes.append(
+                    f"“{collection}” was searched with {used.title}, not with its own "
+                    f"{collection.get_method_display()}, since one search uses one method."
+                )
+        return notes
 
 
 def uploaded_examples(files: Sequence["File[bytes]"]) -> list[Example]:

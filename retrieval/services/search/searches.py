@@ -6,10 +6,11 @@ from datetime import timedelta
 import msgspec
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from retrieval.errors import InvalidRequestError
-from retrieval.models import Collection, Example, Search
+from retrieval.models import Collection, Example, Search, Share
 from retrieval.services.indexing import feature_sets
 from retrieval.services.search import queries, ranking
 from retrieval.services.search.search_requests import SearchRequest
@@ -38,14 +39,13 @@ def run_unsaved(request: SearchRequest, count: int) -> Search:
 
 
 def _execute(request: SearchRequest, count: int) -> Search:
+    sets = [feature_sets.ensure(one, request.options.method) for one in request.collections]
     # Before the index is read: what is indexed during the search has still been missed by it.
-    method = request.options.method
-    indexed = [
-        feature_sets.progress_of(feature_sets.ensure(one, method)) for one in request.collections
-    ]
-    searchers = queries.searchers_for(request)
+    indexed = list(map(feature_sets.progress_of, sets))
+    searchers = queries.searchers_of(sets, request.options)
     query = queries.build(request, searchers)
-    ranked = ranking.rank(request, query, searchers, count)
+    filtered = ranking.filtered(query, request.options.filters, searchers)
+    ranked = ranking.rank(request, filtered, searchers, count)
     scores = ranked.scores.astype(float).round(6).tolist()
     rows = zip(ranked.ids.tolist(), scores, ranked.boxes.tolist(), strict=True)
     return Search(
@@ -55,7 +55,8 @@ def _execute(request: SearchRequest, count: int) -> Search:
         inside=query.inside,
         to_scale=query.spans is not None,
         unmatched=ranked.unmatched,
-        searched_count=sum(feature_set.size for feature_set in searchers),
+        searched_count=sum(searchers[one].count_among(filtered[one]) for one in sets),
+        notes=request.notes(),
         missed_count=sum(part.left + part.windows_left for part in indexed),
         created_at=timezone.now(),
     )
@@ -68,6 +69,7 @@ def progress(collections: Iterable[Collection], method: str) -> feature_sets.Pro
         sum(part.total for part in parts),
         next((part.problem for part in parts if part.problem), ""),
         sum(part.windows_left for part in parts),
+        sum(part.renewing for part in parts),
     )
 
 
@@ -78,5 +80,13 @@ def rename(search: Search, name: str) -> None:
     search.save(update_fields=["name"])
 
 
+def delete(search: Search) -> int:
+    """Returns how many pages were shared from it. They stay until they are revoked."""
+    Search.objects.filter(pk=search.pk).update(is_deleted=True)
+    Search.objects.filter(pk=search.pk, shares=None).delete()
+    return Share.objects.filter(search=search.pk).count()
+
+
 def remove_old() -> None:
-    Search.objects.filter(name="", shares=None, created_at__lt=timezone.now() - RETENTION).delete()
+    is_old = Q(name="", created_at__lt=timezone.now() - RETENTION)
+    Search.objects.filter(is_old | Q(is_deleted=True), shares=None).delete()

@@ -95,26 +95,36 @@ def unlocks(share: Share, password: str, address: str) -> bool:
 def hits(share: Share, start: int = 0, count: int = searches.MAX_RESULTS) -> list[results.Hit]:
     if share.search is None or not 0 <= start < share.shown:
         return []
-    shown = Image.objects.filter(Exists(share.collections.filter(pk=OuterRef("collection"))))
-    return results.hits_among(shown, share.search, start, min(count, share.shown - start))
+    return results.hits_among(_images(share), share.search, start, min(count, share.shown - start))
+
+
+def place_of(share: Share, rank: int) -> int:
+    places = results.places_left(_images(share), share.search, share.shown) if share.search else []
+    if rank > len(places):
+        raise InvalidRequestError("That result is not on the page.")
+    return places[rank - 1]
 
 
 def examples(share: Share) -> list[Example]:
     """What was searched with, less the stored images that have been deleted since."""
-    found = Example.objects.filter(search__shares=share).select_related("original")
+    found = Example.objects.filter(search__shares=share).select_related("original", "image")
     return [example for example in found if not example.is_gone]
 
 
-def comment(share: Share, author: User, text: str, rank: int | None = None) -> Comment:
-    """Remark on the page, or on the result of some rank."""
+def comment(share: Share, author: User, text: str, place: int | None = None) -> Comment:
+    """Remark on the page, or on the result at some place."""
     if share.team is None:
         raise InvalidRequestError("Only a page that is shared with a team takes comments.")
     if not 0 < len(text.strip()) <= 5000 or "\0" in text:
         raise InvalidRequestError("Write a comment of up to 5,000 characters.")
-    about = [hit.image for hit in hits(share, rank - 1, 1)] if rank else [None]
+    about = [hit.image for hit in hits(share, place - 1, 1)] if place else [None]
     if not about:
         raise InvalidRequestError("That result is not on the page.")
     return share.comments.create(author=author, image=about[0], text=text.strip())
+
+
+def _images(share: Share) -> QuerySet[Image]:
+    return Image.objects.filter(Exists(share.collections.filter(pk=OuterRef("collection"))))
 
 
 def _frozen(partition: Partition) -> Partition:

@@ -5,7 +5,7 @@ import pytest
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
 from retrieval.models import Windows
-from retrieval.services.catalogue import masks, metadata
+from retrieval.services.catalogue import masks, metadata, sheets
 from retrieval.services.catalogue.filters import Condition, Filters
 from retrieval.services.indexing import features
 from retrieval.services.search import results
@@ -25,8 +25,8 @@ brick-01.jpg,7,,
 @pytest.fixture
 def load(owner):
     def load(collection, text):
-        sheet = metadata.preview(collection, owner, "a.csv", text.encode(), Conventions())
-        return metadata.apply(sheet)
+        sheet = sheets.preview(collection, owner, "a.csv", text.encode(), Conventions())
+        return sheets.apply(sheet)
 
     return load
 

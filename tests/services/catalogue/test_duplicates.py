@@ -3,7 +3,7 @@ from PIL import Image, ImageOps
 
 from retrieval.errors import InvalidRequestError
 from retrieval.services import work_types
-from retrieval.services.catalogue import duplicates
+from retrieval.services.catalogue import duplicates, tags
 from tests.samples import changed, materials
 
 OAK = materials()["oak/oak-01.jpg"]
@@ -28,7 +28,7 @@ def scan(collection, add, finish):
 
 
 def test_copies_are_grouped_and_other_cuts_and_colours_are_not(scan):
-    [group] = duplicates.groups(scan, 0, 100)
+    [group] = duplicates.load(duplicates.remaining_groups(scan))
     assert {image.path for image in group} == {"oak/oak-01.jpg", *COPIES}
     assert group[-1].path == "small.jpg"
 
@@ -37,4 +37,15 @@ def test_the_last_of_a_group_is_never_deleted(scan, collection):
     with pytest.raises(InvalidRequestError, match="Keep at least one"):
         duplicates.delete(scan, collection.images.all())
     assert duplicates.delete(scan, collection.images.filter(path__in=[*COPIES, "dyed.jpg"])) == 5
-    assert duplicates.groups(scan, 0, 100) == []
+    assert duplicates.remaining_groups(scan) == []
+
+
+def test_the_copy_that_is_kept_gets_the_tags_and_fields(scan, collection):
+    key = collection.columns.create(name="Code", kind="text").key
+    for path in ("small.jpg", "turned.jpg"):
+        tags.add(collection.images.filter(path=path), path)
+    collection.images.filter(path="small.jpg").update(metadata={key: "007"})
+    duplicates.delete_image(collection.images.get(path="turned.jpg"))
+    duplicates.delete(scan, collection.images.filter(path__in=COPIES))
+    kept = collection.images.get(path="oak/oak-01.jpg")
+    assert (kept.tag_names, kept.fields) == (["small.jpg", "turned.jpg"], {"Code": "007"})

@@ -4,7 +4,7 @@ from django.core.files.storage import default_storage, storages
 from django.utils import timezone
 
 from retrieval.imaging import files
-from retrieval.models import Job, Original
+from retrieval.models import Job, Original, Search
 from retrieval.services.catalogue import images
 from retrieval.services.files import renditions
 from retrieval.services.maintenance import cleanup
@@ -64,6 +64,8 @@ def test_only_long_unused_originals_are_removed(filled, owner):
     cleanup.remove_unused()
 
     for image in [recent, searched, old, *kept]:
-        stays = image is not old
+        stays = image not in (old, searched)
         assert default_storage.exists(image.original.file_name) == stays
         assert storages["derived"].exists(renditions.THUMBNAIL.file_name(image.original)) == stays
+    assert Search.objects.get().query.is_gone
+    assert not Original.objects.filter(pk=old.original_id).exists()

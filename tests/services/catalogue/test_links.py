@@ -9,15 +9,18 @@ from django.utils import timezone
 from retrieval import access
 from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging import folders
-from retrieval.models import LinkedFolder
+from retrieval.models import Image, LinkedFolder
 from retrieval.services import work_types
-from retrieval.services.catalogue import links, metadata, tags
+from retrieval.services.catalogue import images, links, sheets, tags
 from retrieval.services.catalogue.ingest import Receipt
 from retrieval.services.files import originals
+from retrieval.services.maintenance import cleanup
+from retrieval.services.partitioning import partitions
 from retrieval.sheets.values import Conventions
-from tests.samples import encode, few_materials, materials, noise, paths, write
+from tests.samples import changed, encode, few_materials, materials, noise, paths, write
 
 FILES = few_materials(cuts=2)
+OAK, DENIM = FILES["oak/oak-01.jpg"], materials()["denim/denim-09.jpg"]
 
 
 @pytest.fixture
@@ -97,7 +100,7 @@ def test_a_share_that_is_not_mounted_is_reported_and_deletes_nothing(
         share.mkdir()
         write(share, left)
     rescan()
-    assert "not to be mounted" in LinkedFolder.objects.get().error
+    assert "Nothing was removed" in LinkedFolder.objects.get().error
     shutil.rmtree(share, ignore_errors=True)
     away.rename(share)
     assert (rescan().added, set(listed(collection))) == ([], set(FILES))
@@ -135,11 +138,91 @@ def test_a_move_that_spans_two_scans_keeps_tags(rescan, collection, share):
     assert listed(collection)["wood/oak-01.jpg"] == ["kept"]
 
 
+def relit(data):
+    return changed(data, lambda image: image.point(lambda level: 0.8 * level))
+
+
+def test_a_folder_that_leaves_and_returns_gets_everything_back(rescan, collection, share, owner):
+    oak = collection.images.get(path="oak/oak-01.jpg")
+    tags.add(collection.images.filter(pk=oak.pk), "kept")
+    sheets.apply(sheets.preview(collection, owner, "a", b"File,N\noak-01.jpg,1", Conventions()))
+    partition = partitions.start(owner, oak)
+    away = (share / "oak").rename(share.with_name("away"))
+    rescan()
+    assert collection.ready_count == access.images(owner).count() == 4
+    assert not access.partitions(owner).exists()
+    cleanup.remove_unused()
+    away.rename(share / "wood")
+    rescan()
+    back = collection.images.get(path="wood/oak-01.jpg")
+    assert (back, back.state, back.tag_names, back.fields) == (oak, "ready", ["kept"], {"N": 1})
+    assert list(access.partitions(owner)) == [partition]
+
+
+def test_a_missing_image_goes_for_good_after_the_grace_period(rescan, share):
+    (share / "oak/oak-01.jpg").write_text("no longer an image")
+    rescan()
+    assert images.missing().update(missing_since=timezone.now() - links.MISSING_GRACE) == 1
+    cleanup.remove_unused()
+    assert Image.with_missing.count() == Image.objects.count() == 5
+
+
+@pytest.mark.parametrize(
+    ("steps", "heir"),
+    [
+        ([{"new/a.jpg": OAK[:2000]}, {"new/a.jpg": OAK}], "new/a.jpg"),
+        ([{"renamed.jpg": relit(OAK), "other.jpg": materials()["oak/oak-05.jpg"]}], "renamed.jpg"),
+        ([{}, {"renamed.jpg": relit(OAK)}], "renamed.jpg"),
+        ([{"oak/oak-01.jpg": OAK + b"exif", "oak/oak-01.jpg_original": OAK}], "oak/oak-01.jpg"),
+    ],
+)
+def test_tags_follow_a_file_that_is_moved_or_edited(rescan, collection, share, steps, heir):
+    tags.add(collection.images.filter(path="oak/oak-01.jpg"), "kept")
+    (share / "oak/oak-01.jpg").unlink()
+    for files in steps:
+        write(share, files)
+        rescan()
+    assert [path for path, names in listed(collection).items() if names] == [heir]
+
+
+@pytest.mark.parametrize(("content", "follows"), [(relit(OAK), True), (DENIM, False)], ids="ab")
+def test_partitions_follow_an_edit_but_not_another_picture(
+    rescan, collection, share, owner, content, follows
+):
+    partitions.start(owner, collection.images.get(path="oak/oak-01.jpg"))
+    write(share, {"oak/oak-01.jpg": content})
+    rescan()
+    work_types.enqueue_recurring()
+    image = collection.images.get(path="oak/oak-01.jpg")
+    assert image.partitions.filter(preparation__original=image.original).exists() == follows
+
+
+def test_another_disk_at_the_path_changes_nothing_until_that_is_allowed(rescan, collection, share):
+    before = set(collection.images.all())
+    write(share, {name: encode(noise(seed)) for seed, name in enumerate([*FILES, "new.png"])})
+    assert "6 of its 6 images" in rescan().refused[-1].reason
+    linked = LinkedFolder.objects.get()
+    assert (set(collection.images.all()), linked.held_count) == (before, 6)
+    links.request_scan(linked, allow_removal=5)
+    assert not rescan().added
+    links.request_scan(linked, allow_removal=6)
+    assert len(rescan().added) == 7
+    assert LinkedFolder.objects.values_list("held_count", "allowed_count").get() == (0, 0)
+
+
+def test_moving_or_editing_every_file_needs_no_question(rescan, share):
+    write(share, {name: relit(data) for name, data in FILES.items()})
+    assert len(rescan().added) == 6
+    for folder in ("brick", "denim", "oak"):
+        (share / folder).rename(share / folder.upper())
+    assert rescan().duplicates == 6
+
+
 def test_a_sheet_tells_two_linked_folders_apart(rescan, collection, share, owner):
     other = write(share.with_name("annex"), {"oak/oak-01.jpg": encode(noise())})
     links.scan_now(linked := links.link(collection, other), Receipt())
     text = b"File,N\nannex/oak/oak-01.jpg,1"
-    assert metadata.apply(metadata.preview(collection, owner, "a", text, Conventions())) == 1
+    assert sheets.apply(sheets.preview(collection, owner, "a", text, Conventions())) == 1
     assert linked.images.get().fields == {"N": 1}
 
 

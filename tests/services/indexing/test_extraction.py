@@ -14,7 +14,7 @@ from retrieval.services.background import leases, runner
 from retrieval.services.catalogue import images
 from retrieval.services.files import renditions
 from retrieval.services.indexing import extraction, feature_sets
-from tests.samples import encode, few_materials, grating, noise, paths, truncated_jpeg
+from tests.samples import damaged_png, encode, few_materials, grating, noise, paths
 from tests.work import extract_one_batch, indexing_is_pending
 
 
@@ -26,13 +26,17 @@ def test_an_image_gets_measures_and_features(collection, add, finish):
     add({"a.png": encode(grating(30))})
     finish()
     image = collection.images.get()
-    assert (image.state, image.orientation, image.directionality) == ("ready", 30, 1)
+    assert (image.state, round(image.orientation), round(image.directionality, 1)) == (
+        "ready",
+        30,
+        1,
+    )
     assert len(image.features.get().blob) == 4 * 50
     assert counts(collection) == (1, 0, 0)
 
 
 def test_a_damaged_file_fails_alone_and_can_be_retried(collection, add, finish):
-    add({"cut.jpg": truncated_jpeg(), **few_materials()})
+    add({"cut.jpg": damaged_png(), **few_materials()})
     finish()
     assert "cut short" in collection.images.get(state="failed").error
     assert counts(collection) == (12, 0, 1)

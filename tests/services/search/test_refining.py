@@ -3,9 +3,10 @@ from datetime import date, timedelta
 import pytest
 
 from retrieval.errors import InvalidRequestError
-from retrieval.services.catalogue import browsing, tags
-from retrieval.services.catalogue.filters import Filters
-from retrieval.services.search import comparisons, searches
+from retrieval.imaging import Box
+from retrieval.services.catalogue import browsing, images, tags
+from retrieval.services.catalogue.filters import Condition, Filters
+from retrieval.services.search import comparisons, ranking, searches
 from retrieval.services.search.search_requests import SearchRequest
 from tests.samples import encode, few_materials, grating, hits, materials, noise, paths
 
@@ -41,6 +42,32 @@ def test_marks_pull_and_push(cloths, search, owner):
     assert rival not in paths(refined)
 
 
+def test_a_new_crop_drops_the_marks(filled, search):
+    first = search(OAK)
+    marked = SearchRequest.of(first).with_marks(first, [first.results[0][0]], [])
+    assert marked.with_crop(None).marks
+    assert not marked.with_crop(Box(0, 0, 99, 99)).marks
+
+
+def test_a_search_counts_what_it_compared_and_says_what_it_left_out(filled, textured, search):
+    other = textured(few_materials(["moss"]), "Other")
+    key = other.columns.create(name="Wood", kind="text").key
+    other.images.filter(path__endswith="1.jpg").update(metadata={key: "Ébène"})
+    filters = Filters(where=(Condition("wood", "=", "ébène"),))
+    saved = search(OAK, among=[filled, other], filters=filters)
+    assert (saved.searched_count, paths(saved)) == (1, ["moss/moss-01.jpg"])
+    assert saved.notes == ["“Samples” was left out, since it has no field “wood”."]
+    [note] = search(OAK, among=[filled, other]).notes
+    assert "“Samples” was searched with Texture, not with its own Radon-Gabor" in note
+
+
+def test_one_of_many_collections_can_fill_the_results(textured, search, monkeypatch):
+    monkeypatch.setattr(searches, "MAX_RESULTS", 8)
+    monkeypatch.setattr(ranking, "MIN_POOLED", 1)
+    among = [textured(few_materials([kind], 8 if kind == "oak" else 2), kind) for kind in KINDS[:4]]
+    assert sum(path.startswith("oak") for path in paths(search(OAK, among=among))) > 4
+
+
 def test_only_results_can_be_marked(filled, search):
     first = search(OAK)
     with pytest.raises(InvalidRequestError, match="own results"):
@@ -59,7 +86,7 @@ def test_each_filter(collection, add, finish, search):
     tags.add(collection.images.filter(path=names[1]), "Hall,  Second  Floor")
     tomorrow = date.today() + timedelta(days=1)
     for filters, expected in [
-        (Filters(folder="Ål/"), names[:2]),
+        (Filters(folder="ÅL/"), names[:3]),
         (Filters(name="éÉn"), names[:1]),
         (Filters(name="%"), names[3:]),
         (Filters(tag="second floor"), names[1:2]),
@@ -94,11 +121,12 @@ def test_the_turn_that_lines_a_match_up(collection, add, finish, search):
 
 
 @pytest.mark.parametrize("order", browsing.ORDERS)
-def test_browsing_visits_every_image_in_order(filled, order):
-    seen, after = [], 0
-    while after is not None:
-        page, after = browsing.page(filled.images.all(), order, after, 5)
+def test_browsing_visits_every_image_in_order_despite_deletions(filled, order):
+    seen, cursor = [], browsing.Cursor()
+    while cursor is not None:
+        page, cursor = browsing.page(filled.images.all(), order, cursor, 5)
         seen += page
+        images.delete(filled.images.filter(pk=page[-1].pk))
     _, column, descending = browsing.ORDERS[order]
     values = [getattr(image, column) for image in seen]
     assert len(set(seen)) == 12

@@ -7,7 +7,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.models import Search
 from retrieval.services.catalogue import collections, images
 from retrieval.services.indexing import feature_sets, indexes
-from retrieval.services.search import examples, ranking, searches
+from retrieval.services.search import examples, ranking, results, searches
 from retrieval.services.search.search_requests import SearchRequest
 from tests.samples import few_materials, hits, materials, paths
 
@@ -68,7 +68,9 @@ def test_a_saved_search_keeps_its_order_and_loses_deleted_images(filled, search,
     add({"new.jpg": QUERY})
     finish()
     images.delete(filled.images.filter(pk=first.image.pk))
-    assert hits(saved) == rest
+    assert hits(saved) == [hit._replace(rank=hit.rank - 1) for hit in rest]
+    assert results.hits(saved, 5, 2) == hits(saved)[4:6]
+    assert results.hit_of_rank(saved, 1) == results.hit(saved, 2) == hits(saved)[0]
 
 
 def test_a_stored_image_ranks_as_its_uploaded_file_does(filled, owner, search):

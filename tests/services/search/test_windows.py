@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 
 from retrieval.imaging import Box, Picture, windows
 from retrieval.models import Windows
-from retrieval.services.catalogue import collections, images
+from retrieval.services.catalogue import collections, images, masks
 from retrieval.services.indexing import feature_sets
 from retrieval.services.search import comparisons, searches
 from retrieval.services.search.search_requests import SearchRequest
+from tests.micrographs import grains
 from tests.samples import encode, few_materials, grating, hits, installed, materials, mosaics, paths
 from tests.work import extract_one_batch
 
@@ -107,3 +108,36 @@ def test_a_crop_finds_the_small_image_that_it_is_a_part_of(textured, search):
     cloths = textured(cuts)
     found = paths(search(cuts["denim/denim-01.jpg"], among=[cloths], crop=Box(20, 20, 130, 130)))
     assert found[0].startswith("denim/")
+
+
+def test_an_exact_cutout_is_found_where_it_was_cut(textured, search):
+    # One texture all over, so that nothing but the very pixels can tell the place.
+    fields = [grains(10, seed, 640) for seed in range(3)]
+    walls = textured({f"{n}.png": encode(field) for n, field in enumerate(fields)})
+    for number, x, y in [(0, 17, 402), (1, 333, 90), (2, 570, 291)]:
+        best = hits(search(encode(fields[number][y : y + 64, x : x + 64]), among=[walls]))[0]
+        assert best.image.path == f"{number}.png"
+        assert best.box.holds(Box(x + 32, y + 32, 1, 1))
+
+
+def test_a_mask_that_leaves_a_small_image_removes_its_windows(textured, finish):
+    walls = textured({"a.png": encode(grains(10, 0, 640)[:, :512])})
+    assert Windows.objects.exists()
+    masks.save(walls.images.get(), "", [Box(0, 512, 512, 128)])
+    assert feature_sets.progress(walls).is_busy
+    finish()
+    assert not Windows.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("size", "window"), [((3264, 2448), 128), ((7000, 4700), 256), ((11560, 11560), 512)]
+)
+def test_the_smallest_windows_are_as_documented(size, window):
+    assert round(windows.SIDE * min(size) / windows.finest_side(*size)) == window
+
+
+def test_windows_are_filtered_by_the_grain_that_the_page_shows(textured, search):
+    light = np.linspace(0.6, 1, 600)
+    walls = textured({f"{a}.png": encode(grating(a, 9, (140, 600)) * light) for a in (10, 42, 60)})
+    saved = search(encode(grating(30, 9)), among=[walls], inside=True, same_grain=True)
+    assert [comparisons.compare(saved, hit).turn for hit in hits(saved)] == [-12]

@@ -1,0 +1,52 @@
+"""Importing a second sheet loses nothing that its preview did not name."""
+
+import pytest
+
+from retrieval.services.catalogue import sheets
+from retrieval.services.catalogue.sheets import Choices
+from retrieval.sheets.values import Conventions
+
+FIRST = "File,Code,Pixel size (nm)\noak-01.jpg,a,5\noak-02.jpg,b,6\n"
+
+
+@pytest.fixture
+def preview(filled, owner):
+    def preview(text):
+        return sheets.preview(filled, owner, "a.csv", text.encode(), Conventions())
+
+    sheets.apply(preview(FIRST))
+    return preview
+
+
+def oaks(collection):
+    return list(collection.images.filter(path__startswith="oak").order_by("path")[:3])
+
+
+@pytest.mark.parametrize(("clear", "kind", "left"), [(False, "kept", "b"), (True, "cleared", None)])
+def test_an_empty_cell_erases_only_when_asked(preview, filled, clear, kind, left):
+    sheet = preview("File,Code\noak-01.jpg,z\noak-02.jpg,\noak-03.jpg,c\n")
+    outcome = sheets.outcome(sheet, Choices(clear_empty=clear))
+    assert outcome.counts == {"replaced": 1, kind: 1, "added": 1}
+    assert outcome.losses[0] == ("replaced", "oak/oak-01.jpg", "Code", "a", "z")
+    sheets.apply(sheet, Choices(clear_empty=clear))
+    assert [image.fields.get("Code") for image in oaks(filled)] == ["z", left, "c"]
+
+
+def test_a_new_pixel_size_column_leaves_other_images_scales(preview, filled):
+    sheet = preview("File,GSD (mm)\noak-02.jpg,2\noak-03.jpg,3\n")
+    assert sheets.outcome(sheet, sheets.likely_choices(sheet)).counts["rescaled"] == 2
+    sheets.apply(sheet)
+    sheets.apply(preview("File,Code\noak-01.jpg,x\noak-02.jpg,y\n"))
+    assert [image.pixel_size for image in oaks(filled)] == pytest.approx([5e-9, 2e-3, 3e-3])
+
+
+def test_an_import_that_would_now_replace_more_is_shown_again(preview, filled, as_owner):
+    sheet = preview("File,Code\noak-03.jpg,mine\n")
+    url = f"/sheets/{sheet.pk}/"
+    seen = as_owner.get(url).context["outcome"].digest
+    sheets.apply(preview("File,Code\noak-03.jpg,newer\n"))
+    again = as_owner.post(url, {"seen": seen})
+    assert "1 value will be replaced" in again.text
+    assert oaks(filled)[2].fields == {"Code": "newer"}
+    as_owner.post(url, {"seen": again.context["outcome"].digest})
+    assert oaks(filled)[2].fields == {"Code": "mine"}
