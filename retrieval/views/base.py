@@ -16,7 +16,13 @@ from django.utils.cache import patch_cache_control
 from django.utils.http import content_disposition_header
 from django_htmx.middleware import HtmxDetails
 
-from retrieval.errors import DiskFullError, InvalidRequestError, NotFoundError, TexsiteError
+from retrieval.errors import (
+    ConflictError,
+    DiskFullError,
+    InvalidRequestError,
+    NotFoundError,
+    TexsiteError,
+)
 from retrieval.imaging import Box
 from retrieval.models import Example, Image
 from retrieval.services.files import originals
@@ -24,6 +30,8 @@ from retrieval.services.files.renditions import RENDITIONS
 from retrieval.services.search import examples
 
 PAGE_SIZE = 60
+_FOREIGN_KEY_VIOLATION, _DEADLOCK = "23503", "40P01"
+"""PostgreSQL's codes."""
 _KINDS = {
     "csv": "text/csv; charset=utf-8",
     "zip": "application/zip",
@@ -45,6 +53,10 @@ def explained(error: Exception) -> Exception:
     is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
     if is_full or (isinstance(error, OperationalError) and "disk is full" in str(error)):
         return DiskFullError("The server's disk is full, so this was not saved. Try again later.")
+    if _sqlstate(error) == _DEADLOCK or (
+        _means_deleted(error) and "still referenced" in str(error)
+    ):
+        return ConflictError("Someone else was changing this at the same moment. Try again.")
     if _means_deleted(error):
         return NotFoundError("What you were working on has just been deleted.")
     if isinstance(error, DataError):
@@ -55,11 +67,14 @@ def explained(error: Exception) -> Exception:
 def _means_deleted(error: Exception) -> bool:
     """Whether a row that the request had read was gone when it was next needed."""
     if isinstance(error, IntegrityError):
-        is_foreign_key = getattr(error.__cause__, "sqlstate", None) == "23503"  # on PostgreSQL
-        return is_foreign_key or "foreign key" in str(error).lower()
+        return _sqlstate(error) == _FOREIGN_KEY_VIOLATION or "foreign key" in str(error).lower()
     if isinstance(error, DatabaseError):
         return "did not affect any rows" in str(error)
     return isinstance(error, ObjectDoesNotExist)
+
+
+def _sqlstate(error: Exception) -> str | None:
+    return getattr(error.__cause__, "sqlstate", None)
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:

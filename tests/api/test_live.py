@@ -13,6 +13,16 @@ from tests.samples import few_materials, materials, write
 from tests.sites import program, wait_for
 
 DOCS = (Path(__file__).parents[2] / "docs/api.md").read_text()
+MEMBER = """
+from django.contrib.auth.models import User
+from retrieval.models import Role
+from retrieval.services.catalogue import collections
+from retrieval.services.people import accounts
+
+member = User.objects.create_user("member")
+accounts.grant(collections.get_or_create("Samples"), member, Role.CONTRIBUTOR)
+print(accounts.issue_token(member, "tests"))
+"""
 
 
 @pytest.fixture
@@ -25,8 +35,9 @@ def served(site):
     assert "Traceback" not in site.log.read_text()
 
 
-def test_the_documented_examples_run(site, served):
+def test_the_documented_examples_run_for_a_member(site, served):
     program("curl")
+    served = served | {"TOKEN": site.python(MEMBER)}
     for language, runner in (("sh", ["bash", "-eo", "pipefail"]), ("python", [sys.executable])):
         script = "\n".join(re.findall(rf"```{language}\n(.*?)```", DOCS, re.DOTALL))
         output = subprocess.check_output([*runner, "-c", script], cwd=site.folder, env=served)

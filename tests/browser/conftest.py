@@ -7,14 +7,23 @@ expect.set_options(timeout=40_000)
 
 
 @pytest.fixture
-def watch(site):
+def expected_statuses():
+    """The refusals that a test provokes."""
+    return set()
+
+
+@pytest.fixture
+def watch(site, expected_statuses):
     """Fails the test if a page logs an error, breaks the security policy or calls another host."""
     faults = []
 
     def watch(page):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda m: "Security Policy" in m.text and faults.append(m.text))
-        page.on("response", lambda r: r.status >= 400 and faults.append(r))
+        page.on(
+            "response",
+            lambda r: r.status >= 400 and r.status not in expected_statuses and faults.append(r),
+        )
         page.on("request", lambda r: site.url in r.url or faults.append(r))
         return page
 

@@ -1,6 +1,7 @@
 """An image or a collection is deleted between two queries of a request."""
 
 import os
+import re
 from itertools import count
 
 import pytest
@@ -12,7 +13,7 @@ from tests.views.routes import BY_ROUTE, OURS, address
 
 # All routes take some minutes, so by default there is one of each kind.
 USUAL = {"search-by-image", "tag-image", "share-search", "comment", "save-classes", "shared-tile"}
-USUAL |= {"api-searches", "api-plan"}
+USUAL |= {"search-csv", "api-searches", "api-plan"}
 ENTRIES = [entry for entry in OURS if entry.name in USUAL or os.environ.get("RACE_ALL_ROUTES")]
 ENTRIES = [entry for entry in ENTRIES if entry.name != "sign-out"]
 ENDINGS = {"RELEASE", "ROLLBACK"}
@@ -55,10 +56,8 @@ class Interruption:
                 self.delete()
                 self.has_deleted = True
         result = execute(sql, *arguments)
-        if self.has_deleted and sql.startswith(("INSERT", "UPDATE")):
-            connection.check_constraints(
-                [sql.split('"')[1]] if '"' in sql else []
-            )  # as at a commit
+        if self.has_deleted and (written := re.match(r'(?:INSERT .*?|UPDATE )"(\w+)"', sql)):
+            connection.check_constraints([written[1]])  # as a commit would
         return result
 
 

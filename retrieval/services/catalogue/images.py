@@ -73,7 +73,8 @@ def enqueue(collection: Collection, ids: Sequence[int]) -> None:
 
 def _take_out(collection: Collection, ids: Sequence[int]) -> None:
     """Out of the counts, the queue and the indexes."""
-    states = Image.objects.filter(pk__in=ids).values_list("state", flat=True)
+    # Locked, so that whoever is adding a tag or a search just now is the one to be refused.
+    states = Image.objects.select_for_update().filter(pk__in=ids).values_list("state", flat=True)
     changes.update_counts(collection, gone=states)
     Job.objects.filter(image__in=ids).delete()
     changes.drop_features(collection, ids)

@@ -61,6 +61,7 @@ def hits_among(
     collections = Collection.objects.in_bulk({image.collection_id for image in found.values()})
     if any(image.metadata for image in found.values()):
         prefetch_related_objects(list(collections.values()), "columns")
+    found = {pk: image for pk, image in found.items() if image.collection_id in collections}
     for image in found.values():
         image.collection = collections[image.collection_id]
     left = ((place, row) for place, row in enumerate(rows, start + 1) if row[0] in found)
