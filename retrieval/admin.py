@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
 from retrieval.models import Collection, Image
-from retrieval.services.catalogue import collections, images
+from retrieval.services.catalogue import collections, duplicates, images
 from retrieval.services.indexing import feature_sets
 from retrieval.templatetags.texsite import picture_url
 
@@ -142,6 +142,8 @@ class ImageAdmin(_LibraryAdmin):
         """Nothing here is editable, and saving the row could undo a worker's change."""
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Image]) -> None:
+        for image in queryset.exclude(tags=None, metadata={}):
+            duplicates.delete_image(image)
         images.delete(queryset)
 
     def thumbnail(self, image: Image) -> str:

@@ -3,11 +3,31 @@
 from collections.abc import Callable
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from retrieval.texture import duplicates
-from retrieval.texture.arrays import Bytes
+from retrieval.texture.arrays import LUMA, Bytes
+
+_MIN_EDIT_CORRELATION = 0.7
+_COMPARED_SIZE = 96, 96
+
+
+def is_edit(one: Bytes, other: Bytes) -> bool:
+    """Whether two pictures have the same detail in the same places, whatever their exposure."""
+    details = []
+    for pixels in (one, other):
+        grey = cv2.resize(pixels @ LUMA, _COMPARED_SIZE, interpolation=cv2.INTER_AREA)
+        details.append(
+            np.sign(cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 3))
+        )
+    # Signs alone, so that a mark or a caption counts no more than the area that it covers.
+    return bool(np.ptp(one) and (details[0] * details[1]).mean() > _MIN_EDIT_CORRELATION)
+
+
+def at_one_exposure(pixels: Bytes) -> Bytes:
+    return (pixels * (100 / (pixels.mean() + 1))).clip(0, 255).astype(np.uint8)
 
 
 def group_copies(

@@ -18,6 +18,7 @@ _MIN_SIDE, _MAX_SIDE = 12, 32
 """Of a template, in pixels of the overview."""
 _BLUR = 0.7
 _CANDIDATES = 300
+_ROUNDING = 0.5
 _MAX_RESIDUAL = 0.15
 """The share of its variance by which a cut-out may differ from its place."""
 
@@ -44,12 +45,20 @@ def locate(cutout: Picture, overview: Bytes, shown: Box, scale: float) -> Box | 
     patches = sliding_window_view(levels, templates.shape[1:])[rows, columns]
     ours, theirs = (np.reshape(some - 128, (len(some), -1)) for some in (templates, patches))
     residuals = (theirs**2).sum(axis=1)[:, None] - 2 * theirs @ ours.T + (ours**2).sum(axis=1)
-    if residuals.min() >= _MAX_RESIDUAL * templates[0].var() * ours.shape[1]:
+    best, offset = np.unravel_index(residuals.argmin(), residuals.shape)
+    if not _is_the_same(templates[offset], patches[best]):
         return None
-    best = residuals.min(axis=1).argmin()
     x, y = (np.array([columns[best], rows[best]]) + templates.shape[1] / 2) * REDUCTION / scale
     _, _, width, height = cutout.source
     return Box(round(shown.x + x - width / 2), round(shown.y + y - height / 2), width, height)
+
+
+def _is_the_same(template: Floats, patch: Floats) -> bool:
+    """One strong edge can match by itself, so the typical pixel must match too."""
+    residual = template - patch
+    detail = np.median(np.abs(template - cv2.blur(template, (3, 3))))
+    fits_in_detail = np.median(np.abs(residual)) <= max(detail, _ROUNDING)
+    return bool(fits_in_detail and np.square(residual).mean() < _MAX_RESIDUAL * template.var())
 
 
 def _templates(cutout: Picture, scale: float) -> Floats | None:

@@ -69,7 +69,7 @@ def damage_explained() -> Iterator[None]:
     except Exception as error:  # Pillow's decoders report damage with many exception types.
         if isinstance(error, OSError) and error.filename:
             raise UnreadableFileError(f"The file cannot be opened: {error.strerror}.") from error
-        raise UnreadableFileError(f"The image is damaged or cut short: {error}.") from error
+        raise UnreadableFileError("The image is damaged or cut short.") from error
 
 
 def _with_pillow(file: IO[bytes]) -> Image.Image:

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from retrieval.texture.arrays import LUMA, Bytes, Floats, Mask
-from retrieval.texture.grain import Grain, grain
+from retrieval.texture.grain import Grain, evenly_lit, grain
 from retrieval.texture.measures import Measures, RadonMeasures, coarseness, radon_measures
 
 MEASURED_SIDE = 128
@@ -101,8 +101,9 @@ class Picture:
     @cached_property
     def measures(self) -> Measures:
         orientation, directionality, rose = self.grain
-        regularity = self.radon_measures.regularity
-        return Measures(orientation, directionality, regularity, coarseness(self.grey_square), rose)
+        even = evenly_lit(self.grey_square) if rose.any() else np.zeros_like(self.grey_square)
+        regularity = radon_measures(even).regularity
+        return Measures(orientation, directionality, regularity, coarseness(even), rose)
 
     @cached_property
     def sha256(self) -> str:

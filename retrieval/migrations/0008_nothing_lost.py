@@ -17,6 +17,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="image",
+            name="lines_up_with_successor",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="image",
             name="missing_since",
             field=models.DateTimeField(null=True),
         ),
@@ -41,11 +46,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="image",
-            name="was_edited",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
             model_name="linkedfolder",
             name="allowed_count",
             field=models.IntegerField(default=0),
@@ -54,6 +54,21 @@ class Migration(migrations.Migration):
             model_name="linkedfolder",
             name="held_count",
             field=models.IntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name="linkedfolder",
+            name="new_after",
+            field=models.BigIntegerField(null=True),
+        ),
+        migrations.AddField(
+            model_name="partition",
+            name="moved_from",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="retrieval.image",
+            ),
         ),
         migrations.AddField(
             model_name="search",

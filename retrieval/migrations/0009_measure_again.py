@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import migrations
 
-# Other sets than the main one store no measures, so only their windows are out of date.
+# The main set's jobs renew the measures, for every set. Windows hold their own directions.
 _ENQUEUE = """
 INSERT INTO retrieval_job (feature_set_id, image_id, attempts, windows, lane)
 SELECT s.id, i.id, 0, FALSE, 0

@@ -22,6 +22,8 @@ class LinkedFolder(Task):
     """How many images the last scan would have removed, had it not stopped to ask."""
     allowed_count = models.IntegerField(default=0)
     """How many the next scan may remove without asking."""
+    new_after = models.BigIntegerField(null=True)
+    """Until a scan has finished: the highest id of its images before it began."""
 
     class Meta:
         ordering = ["path"]

@@ -76,8 +76,8 @@ class Image(models.Model):
     missing_since = models.DateTimeField(null=True)
     successor = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     """The image that got its tags and fields, since it went missing."""
-    was_edited = models.BooleanField(default=False)
-    """Whether that is the same picture at the same size, which its partitions then follow."""
+    lines_up_with_successor = models.BooleanField(default=False)
+    """Whether that has the same picture in the same pixels, so that partitions can follow."""
     mask = models.JSONField(default=list)
     """The areas to ignore: a copy from the collection's masks."""
     metadata = models.JSONField(default=dict)

@@ -87,6 +87,8 @@ class Partition(models.Model):
     image = models.ForeignKey(Image, models.CASCADE, related_name="partitions")
     preparation = models.ForeignKey(Preparation, models.PROTECT, related_name="partitions")
     survey = models.ForeignKey(Survey, models.CASCADE, null=True, related_name="partitions")
+    moved_from = models.ForeignKey(Image, models.SET_NULL, null=True, related_name="+")
+    """The missing image that it was made on, to which it goes back if that returns."""
     plan = models.JSONField(default=dict)
     basis = models.JSONField(null=True)
     """A copy of the class set that it started from. A survey holds its partitions' one."""

@@ -4,12 +4,9 @@ refused where it would overwrite a newer change.
 A page sends back the values that it showed. Check and write under one lock.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 from retrieval.errors import ConflictError
-
-Values = Mapping[str, Any]
 
 
 def check(what: str, seen: object, current: object) -> None:
@@ -19,10 +16,6 @@ def check(what: str, seen: object, current: object) -> None:
             f"{what} has changed since this page was opened, so nothing was saved. "
             "Check it, and save again."
         )
-
-
-def touched(seen: Values, wanted: Values) -> list[str]:
-    return [name for name in wanted if name not in seen or wanted[name] != seen[name]]
 
 
 def merged(seen: set[Any], wanted: set[Any], current: set[Any]) -> set[Any]:

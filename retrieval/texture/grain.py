@@ -35,8 +35,10 @@ _SMOOTHING, _PEAK_REACH = 2.5, 8
 _TROUGH = 0.25
 _EXPONENT = 2 / 3
 """Gives grains that are twice as long as they are wide a directionality of about 0.6."""
-_MIN_CONTRAST = 1e-4
-_MIN_SIDE = 8
+_MIN_SLOPE = 0.03
+"""In the band's own units. Rounding smooth light to whole grey levels leaves less than this."""
+_CHANCE_COHERENCE = 6
+"""Over the side in pixels: what noise can reach in a small picture."""
 
 _DEGREES = np.arange(180)
 _DOUBLED = np.exp(2j * np.radians(_DEGREES))
@@ -60,7 +62,8 @@ def grain(grey: Floats, valid: Mask | None = None) -> Grain:
         return Grain(None, 0, np.zeros(180, np.float32))
     rose = _BLUR @ energies
     tensor, peak = _tensor(energies), _highest_peak(energies, rose)
-    directionality = min(max(abs(tensor), abs(peak)), 1) ** _EXPONENT
+    coherence = min(max(abs(tensor), abs(peak)), 1)
+    directionality = coherence**_EXPONENT if coherence > _CHANCE_COHERENCE / len(grey) else 0.0
     # Crossing lines cancel in the tensor, or leave it pointing where no line runs.
     is_in_trough = rose[round(np.angle(tensor, deg=True) / 2)] < _TROUGH * rose.max()
     harmonic = peak if is_in_trough or abs(peak) > abs(tensor) else tensor
@@ -70,6 +73,13 @@ def grain(grey: Floats, valid: Mask | None = None) -> Grain:
         directionality,
         (rose / rose.max()).astype(np.float32),
     )
+
+
+def evenly_lit(grey: Floats) -> Floats:
+    """An (M, M) image without the light that changes steadily across it."""
+    lifted = grey.clip(0) + np.float32(_BLACK_LEVEL)
+    light = _plane(cv2.log(lifted), _disk(len(grey)))
+    return lifted * np.exp(light.mean() - light) - _BLACK_LEVEL
 
 
 def turn_between(one: Grain, target: Grain) -> int | None:
@@ -107,15 +117,16 @@ def _energies(grey: Floats, valid: Mask | None) -> Floats:
     """(180,): the band-passed gradients' energy, by the direction of their lines."""
     side = len(grey)
     weights = _disk(side) if valid is None else _disk(side) * _feathered(valid)
-    if side < _MIN_SIDE or not weights.any():
+    if side < 4 or not weights.any():
         return np.zeros(180, np.float32)
     logs = cv2.log(grey.clip(0) + np.float32(_BLACK_LEVEL))
     detail = (logs - _plane(logs, weights)) * weights
-    if cv2.norm(detail) < _MIN_CONTRAST * side:
-        return np.zeros(180, np.float32)
     power = np.square(np.abs(np.fft.rfft2(detail))).ravel()
     degrees, gains = _band(side)
-    return np.bincount(degrees, power * gains, 180).astype(np.float32)
+    energies = np.bincount(degrees, power * gains, 180).astype(np.float32)
+    brightness = cv2.mean(grey)[0] + _BLACK_LEVEL
+    slope = brightness * np.sqrt(2 * energies.sum()) / (side * cv2.norm(weights))
+    return energies * (slope > _MIN_SLOPE)
 
 
 def _plane(image: Floats, weights: Floats) -> Floats:

@@ -10,7 +10,7 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from retrieval import access
-from retrieval.errors import ConflictError, InvalidRequestError
+from retrieval.errors import ConflictError, InvalidRequestError, NotFoundError
 from retrieval.imaging import scale
 from retrieval.models import Role
 from retrieval.services import edits
@@ -62,7 +62,8 @@ def fields(request: Request, pk: int) -> HttpResponse:
 
 def sheet(request: Request, pk: str) -> HttpResponse:
     """The preview. It is asked for again whenever a choice on it changes."""
-    read = get_object_or_404(access.sheets(request.user), pk=pk)
+    if not (read := access.sheets(request.user).filter(pk=pk).first()):
+        raise NotFoundError("This preview has ended: it was imported, or is over a day old.")
     given = request.POST or request.GET
     choices = ChoicesForm(given).choices() if given else sheets.likely_choices(read)
     context: dict[str, Any] = {"sheet": read, "collection": read.collection, "choices": choices}
@@ -116,7 +117,9 @@ def draw_mask(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def remove_mask(request: Request, pk: int, mask_pk: int) -> HttpResponse:
-    _report(request, masks.remove(get_object_or_404(managed(request, pk).masks.all(), pk=mask_pk)))
+    mask = get_object_or_404(managed(request, pk).masks.all(), pk=mask_pk)
+    edits.check("This mask", seen_in(request.POST, list[list[float]]), mask.areas)
+    _report(request, masks.remove(mask))
     return redirect("collection-settings", pk)
 
 

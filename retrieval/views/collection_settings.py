@@ -30,7 +30,7 @@ def settings(request: Request, pk: int) -> HttpResponse:
                 collections.change(collection, **form.changes())
         except (ConflictError, InvalidRequestError) as error:
             messages.error(request, str(error))
-            form = SettingsForm(collection, form.rebased() if form.is_valid() else request.POST)
+            form = SettingsForm(collection, form.rebased())
         else:
             messages.success(request, "The settings have been saved.")
             return redirect("collection-settings", pk)

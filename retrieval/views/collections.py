@@ -141,4 +141,5 @@ def _status(request: Request, collection: Collection) -> dict[str, Any]:
         "folder_problems": collection.linked_folders.exclude(error="").exists,
         "failures": failures[:MAX_LISTED_FAILURES],
         "may_mend": _editable_failures(request, collection).exists,
+        "may_remove": _editable_failures(request, collection).filter(link=None).exists,
     }

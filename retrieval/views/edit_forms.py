@@ -20,34 +20,35 @@ class EditForm(forms.Form):
     """Its initial values are the current ones. Its template includes `form.seen_input`."""
 
     def seen_input(self) -> SafeString:
-        shown = json.dumps(self._current())
-        return format_html('<input type="hidden" name="seen" value="{}">', shown)
+        return format_html('<input type="hidden" name="seen" value="{}">', json.dumps(self._seen()))
 
     def changes(self) -> dict[str, Any]:
         """Of a valid form, the values to save."""
         current, seen, changes = self._current(), self._seen(), {}
-        for name in edits.touched(seen, self._wanted()):
-            wanted = _plain(self.cleaned_data[name])
+        for name, wanted in self._touched().items():
             if isinstance(wanted, list):
-                ticks = (set(values) for values in (seen[name], wanted, current[name]))
-                changes[name] = sorted(edits.merged(*ticks))
+                changes[name] = wanted
             elif wanted != current[name]:
                 edits.check(f"“{self[name].label}”", [seen[name]], [current[name]])
                 changes[name] = self.cleaned_data[name]
         return changes
 
-    def rebased(self) -> dict[str, Any]:
-        """The data for a form that shows the current values, under those that were touched."""
-        wanted = self._wanted()
-        return self._current() | {
-            name: wanted[name] for name in edits.touched(self._seen(), wanted)
-        }
+    def rebased(self) -> Mapping[str, Any]:
+        """The data to show after a refusal: the current values, under those that were touched."""
+        return self._current() | self._touched() if self.is_valid() else self.data
+
+    def _touched(self) -> dict[str, Any]:
+        current, seen, touched = self._current(), self._seen(), {}
+        for name in self.fields:
+            if (wanted := _plain(self.cleaned_data[name])) == seen[name]:
+                continue
+            if isinstance(wanted, list):
+                wanted = sorted(edits.merged(set(seen[name]), set(wanted), set(current[name])))
+            touched[name] = wanted
+        return touched
 
     def _current(self) -> dict[str, Any]:
         return {field.name: _plain(field.initial) for field in self}
-
-    def _wanted(self) -> dict[str, Any]:
-        return {name: _plain(self.cleaned_data[name]) for name in self.fields}
 
     def _seen(self) -> dict[str, Any]:
         return self._current() | seen_in(self.data, dict[str, _Plain], {})

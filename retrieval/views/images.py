@@ -4,14 +4,20 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from retrieval import access
+from retrieval.errors import NotFoundError
 from retrieval.models import Image, Role
-from retrieval.services.catalogue import duplicates, tags
+from retrieval.services.catalogue import duplicates, images, links, tags
 from retrieval.texture.words import in_words
 from retrieval.views import plots
 from retrieval.views.base import Request, original_response, rendition_response
 
 
 def detail(request: Request, pk: int) -> HttpResponse:
+    if images.missing(pk=pk, collection__in=access.collections(request.user)).exists():
+        raise NotFoundError(
+            "This image's file has left its linked folder, or has been replaced. If it returns "
+            f"within {links.MISSING_GRACE.days} days, it gets its tags, fields and partitions back."
+        )
     image = visible_image(request, pk)
     context = {
         "image": image,

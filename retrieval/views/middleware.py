@@ -5,14 +5,14 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
-from retrieval.errors import TexsiteError
+from retrieval.errors import NotFoundError, TexsiteError
 from retrieval.views.base import explained
 
 logger = logging.getLogger(__name__)
@@ -64,6 +64,15 @@ class DomainErrorMiddleware(MiddlewareMixin):
     """Shows a domain error's sentence, on the page that the person came from where possible."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        back = request.headers.get("Referer", "")
+        # A shared page sends only the site's address.
+        can_go_back = (
+            request.method == "POST"
+            and url_has_allowed_host_and_scheme(back, request.get_host())
+            and not request.path.startswith("/s/")
+        )
+        if isinstance(error, Http404) and can_go_back:
+            error = NotFoundError("That has been deleted, or is no longer open to you.")
         error = explained(error)
         if not isinstance(error, TexsiteError):
             return None
@@ -71,10 +80,8 @@ class DomainErrorMiddleware(MiddlewareMixin):
             return JsonResponse({"error": str(error)}, status=error.status)
         if "HX-Request" in request.headers and request.method == "POST":
             return render(request, "partials/refusal.html", {"reason": str(error)})
-        back = request.headers.get("Referer", "")
-        is_own = url_has_allowed_host_and_scheme(back, request.get_host())
-        # A shared page sends only the site's address.
-        if request.method == "POST" and is_own and not request.path.startswith("/s/"):
+        if can_go_back:
             messages.error(request, str(error))
             return redirect(back)
-        return render(request, "400.html", {"reason": str(error)}, status=error.status)
+        page = "404.html" if error.status == 404 else "400.html"
+        return render(request, page, {"reason": str(error)}, status=error.status)

@@ -17,6 +17,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from retrieval import access
+from retrieval.errors import ConflictError, InvalidRequestError
 from retrieval.models import Invitation, Team, Token
 from retrieval.services import edits
 from retrieval.services.people import accounts
@@ -37,16 +38,16 @@ def for_admins(view: View) -> View:
 
 
 @for_admins
-def overview(request: Request) -> HttpResponse:
-    teams = Team.objects.prefetch_related("members")
+def overview(request: Request, draft: TeamForm | None = None) -> HttpResponse:
+    """`draft` is a team's form that was refused. It is shown in place of the stored team."""
+    teams = [*Team.objects.prefetch_related("members"), Team()]
     context = {
         "people": User.objects.prefetch_related("teams", "tokens").order_by(
             "-is_active", "username"
         ),
         "invitations": accounts.open_invitations().prefetch_related("teams"),
         "invitation_form": InvitationForm(),
-        "teams": list(map(TeamForm, teams)),
-        "team_form": TeamForm(Team()),
+        "teams": [draft if draft and draft.team.pk == one.pk else TeamForm(one) for one in teams],
     }
     return render(request, "people/overview.html", context)
 
@@ -98,10 +99,14 @@ def revoke_token(request: Request, pk: int) -> HttpResponse:
 @for_admins
 @require_POST
 def save_team(request: Request, pk: int | None = None) -> HttpResponse:
-    with transaction.atomic():
-        team = get_object_or_404(Team.objects.select_for_update(), pk=pk) if pk else Team()
-        cleaned(form := TeamForm(team, request.POST))
-        accounts.save_team(team, **form.changes())
+    try:
+        with transaction.atomic():
+            team = get_object_or_404(Team.objects.select_for_update(), pk=pk) if pk else Team()
+            cleaned(form := TeamForm(team, request.POST))
+            accounts.save_team(team, **form.changes())
+    except (ConflictError, InvalidRequestError) as error:
+        messages.error(request, str(error))
+        return overview(request, draft=TeamForm(team, form.rebased()))
     messages.success(request, f"“{team}” has been saved.")
     return redirect("people")
 

@@ -57,9 +57,11 @@ def tag(request: Request, pk: str) -> HttpResponse:
     if not chosen:
         raise InvalidRequestError("Select the results to tag.")
     count = tags.add(images, request.POST.get("tags", ""))
-    messages.success(request, f"{count} image{pluralize(count)} tagged.")
-    if count < len(set(chosen)):
-        messages.warning(request, "The others have been deleted, or you can only view them.")
+    done, why = f"{count} image{pluralize(count)} tagged.", "deleted, or only yours to view"
+    if left := len(set(chosen)) - count:
+        messages.warning(request, f"{done} {left} {pluralize(left, 'is,are')} {why}.")
+    else:
+        messages.success(request, done)
     return redirect(search)
 
 

@@ -27,14 +27,16 @@ export function watchDrops(zones) {
     // The browser empties the transfer at the first await.
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
     const drop = { entries: items.map((item) => item.webkitGetAsEntry()), files: items.map((item) => item.getAsFile()) };
-    (zoneAt(event) ?? zones[await askForZone()])?.receive(drop);
+    (zoneAt(event) ?? zones[await askForZone(drop)])?.receive(drop);
   });
 }
 
-function askForZone() {
+function askForZone({ entries, files }) {
   const dialog = document.querySelector("[data-drop-question]");
   if (dialog.open) return null;
   dialog.returnValue = "";
+  dialog.querySelector("h2 span").textContent = files.length > 1 ? `these ${files.length} items` : `“${files[0].name}”`;
+  dialog.querySelector("[value='0']").hidden = entries.some((entry) => entry?.isDirectory);
   dialog.showModal();
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
 }

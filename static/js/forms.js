@@ -28,8 +28,13 @@ export function watchForms() {
   // What a page was watching has been deleted. Reloading says so, and ends the polling.
   document.addEventListener("htmx:responseError", ({ detail }) => {
     if (detail.xhr.status === 404 && detail.requestConfig.verb === "get") location.reload();
+    else sayUnsaved(detail, detail.xhr.status === 404 ? "What it belongs to has been deleted." : "Try again.");
   });
+  document.addEventListener("htmx:sendError", ({ detail }) => sayUnsaved(detail, "The site cannot be reached."));
 
+  // Reloading a page that shows a new secret must not post again, and make another.
+  const done = document.querySelector("[data-on-reload]");
+  if (done) history.replaceState(null, "", done.href);
   // The back button restores a page as it was left: mid-submission.
   addEventListener("pageshow", () => {
     for (const control of document.querySelectorAll("[aria-busy]")) {
@@ -37,6 +42,13 @@ export function watchForms() {
       (control.form ?? control).reset();
     }
   });
+}
+
+function sayUnsaved({ elt, requestConfig }, why) {
+  if (requestConfig.verb === "get") return;
+  elt.parentElement.querySelector(":scope > .notice")?.remove();
+  const notice = { className: "notice error", role: "alert", textContent: `That was not saved. ${why}` };
+  elt.parentElement.append(Object.assign(document.createElement("p"), notice));
 }
 
 // The answer takes this page's place in the history, or going back would submit again.

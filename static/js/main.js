@@ -6,6 +6,7 @@ import { keepFresh } from "./live-grid.js";
 import { watchOptions } from "./options.js";
 import { queryZone } from "./query.js";
 import { tray } from "./tray.js";
+import { leadBack } from "./unsent.js";
 import { uploadZone } from "./upload.js";
 
 const query = document.querySelector("[data-query-zone]");
@@ -19,4 +20,5 @@ watchDrops([query && queryZone(query), upload && uploadZone(upload)].filter(Bool
 document.querySelectorAll("[data-cropper]").forEach(cropper);
 document.querySelectorAll("[data-tray]").forEach(tray);
 document.querySelectorAll("[data-turn]").forEach(lineUp);
+document.querySelectorAll("[data-results-of]").forEach(leadBack);
 if (grid) keepFresh(grid);

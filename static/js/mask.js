@@ -22,7 +22,14 @@ function boxes() {
 function show() {
   $("mask").elements.boxes.value = boxes().join(" ");
   $("mask").elements.seen.value = JSON.stringify(saved[folder]);
-  $("ignored").firstElementChild.setAttribute("d", boxes().map(([x, y, w, h]) => `M${x} ${y}h${w}v${h}h${-w}z`).join(""));
+  const others = Object.keys(saved).flatMap((name) => (name === folder ? [] : inPixels(saved[name])));
+  $("ignored").firstElementChild.setAttribute("d", outline(boxes()));
+  $("ignored").lastElementChild.setAttribute("d", outline(others));
+  $("others").hidden = !others.length;
+}
+
+function outline(some) {
+  return some.map(([x, y, w, h]) => `M${x} ${y}h${w}v${h}h${-w}z`).join("");
 }
 
 function load(some) {
@@ -67,6 +74,11 @@ $("clear").addEventListener("click", () => {
   load([]);
 });
 
+addEventListener("beforeunload", (event) => {
+  const stored = inPixels(saved[folder]);
+  const isUnsaved = without(boxes(), stored).length || without(stored, boxes()).length;
+  if (isUnsaved && !$("mask").querySelector("[aria-busy=true]")) event.preventDefault();
+});
 // After a refusal, the drawing comes back, with whatever someone else has added meanwhile.
 const draft = JSON.parse($("draft").textContent);
 folder = draft?.folder in saved ? draft.folder : (Object.keys(saved).findLast((name) => saved[name].length) ?? "");

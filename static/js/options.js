@@ -12,6 +12,7 @@ export function watchOptions() {
       event.preventDefault();
       submit(target);
     }
+    if (key === "Escape") withdraw(target);
     keyed = target;
     setTimeout(() => (keyed = null));
   });
@@ -23,19 +24,39 @@ export function watchOptions() {
     else if (target.matches("select")) offerToApply(target);
     else pending = setTimeout(() => submit(target), SLIDER_PAUSE_MS);
   });
+  // A value that was only passed through must not go along with the next change of the form.
+  document.addEventListener("focusout", ({ target, relatedTarget }) => {
+    const menu = target.matches(".apply") ? target.previousElementSibling : target;
+    if (!relatedTarget || ![menu, applyButton(menu)].includes(relatedTarget)) withdraw(menu);
+  });
   restoreFocus();
+}
+
+function withdraw(menu) {
+  const button = applyButton(menu);
+  if (!button) return;
+  menu.selectedIndex = appliedIndex(menu);
+  retire(button);
+}
+
+// Removing a button that has the focus would call for its removal again.
+function retire(button) {
+  button?.classList.remove("apply");
+  setTimeout(() => button?.remove());
 }
 
 function submit(control) {
   if (control.matches(":focus-visible")) sessionStorage.setItem(FOCUSED, identity(control));
-  applyButton(control)?.remove();
+  retire(applyButton(control));
   control.form.requestSubmit();
 }
 
 function offerToApply(menu) {
+  if (menu.selectedIndex === appliedIndex(menu)) return withdraw(menu);
   if (applyButton(menu)) return;
   const button = document.createElement("button");
   Object.assign(button, { type: "button", className: "button primary apply", textContent: "Apply" });
+  button.addEventListener("pointerdown", (event) => event.preventDefault()); // The menu keeps the focus.
   button.addEventListener("click", () => {
     menu.focus();
     submit(menu);
@@ -52,4 +73,5 @@ function restoreFocus() {
 }
 
 const identity = (control) => `${control.name} ${control.ariaLabel}`;
+const appliedIndex = (menu) => Math.max([...menu.options].findIndex((option) => option.defaultSelected), 0);
 const applyButton = (menu) => (menu.nextElementSibling?.matches(".apply") ? menu.nextElementSibling : null);

@@ -50,9 +50,9 @@ async function fingerprint(file) {
 }
 
 async function persist(attempt) {
-  for (const pause of [...RETRY_SECONDS, 0]) {
+  for (const [number, pause] of [...RETRY_SECONDS, 0].entries()) {
     const { status, response } = await attempt();
-    if (status === 200 && response) return response;
+    if (status === 200 && response) return { ...response, wasRepeated: number > 0 };
     if (status && status < 500) {
       throw new Error(response?.error ?? "The upload was refused. Reload the page and add it again.");
     }

@@ -41,6 +41,11 @@ export function tray(element) {
     });
   }
 
+  const { tags } = selection.elements;
+  tags.value = unsent.tags;
+  tags.addEventListener("input", () => (unsent.tags = tags.value));
+  selection.addEventListener("submit", ({ submitter }) => submitter?.matches("[data-download]") || (unsent.tags = ""));
+
   const query = document.getElementById("query");
   const crop = query.elements.crop?.value;
   query.addEventListener("submit", ({ submitter }) => {

@@ -6,6 +6,11 @@ const loadedCount = () => document.querySelectorAll(".columns .tile").length;
 // A message above the results moves them, so the place is measured from their own top.
 const resultsTop = () => document.querySelector(".workspace").getBoundingClientRect().top + scrollY;
 
+// A result may have been opened from two searches side by side.
+export function leadBack(link) {
+  link.href = sessionStorage.getItem(`page of ${link.dataset.resultsOf}`) ?? link.href;
+}
+
 export class Unsent {
   #key;
   #isReturning = false;
@@ -17,13 +22,17 @@ export class Unsent {
     this.ticks = new Set(stored.ticks);
     this.thumbs = stored.thumbs ?? {};
     this.place = stored.place;
+    this.tags = stored.tags ?? "";
+    for (const shown of [search, new URLSearchParams(location.search).get("beside")]) {
+      if (shown) sessionStorage.setItem(`page of ${shown}`, location.href);
+    }
     history.scrollRestoration = "manual";
     addEventListener("pagehide", () => this.save());
   }
 
   save() {
     if (!this.#isReturning) this.place = scrollY ? { depth: scrollY - resultsTop(), count: loadedCount() } : null;
-    sessionStorage.setItem(this.#key, JSON.stringify({ ticks: [...this.ticks], thumbs: this.thumbs, place: this.place }));
+    sessionStorage.setItem(this.#key, JSON.stringify({ ticks: [...this.ticks], thumbs: this.thumbs, tags: this.tags, place: this.place }));
   }
 
   handOn({ withPlace }) {

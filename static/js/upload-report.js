@@ -23,7 +23,7 @@ export class UploadReport {
 
   begin() {
     if (!this.busy) {
-      this.#tally = { files: 0, settled: 0, bytes: 0, sent: 0, duplicates: 0, refused: 0 };
+      this.#tally = { files: 0, settled: 0, bytes: 0, sent: 0, stored: 0, duplicates: 0, refused: 0 };
       this.#added.clear();
     }
     this.#listings += 1;
@@ -45,13 +45,14 @@ export class UploadReport {
     this.#show();
   }
 
-  settle(batch, { ids, duplicates, refused, isUnlisted }) {
+  settle(batch, { ids, duplicates, refused, isUnlisted, wasRepeated }) {
     const tally = this.#tally;
     this.#inFlight.delete(batch);
     tally.settled += batch.length;
     tally.sent += size(batch);
     for (const id of ids) this.#added.add(String(id));
-    tally.duplicates += duplicates;
+    // A try whose answer was lost may itself have added them.
+    tally[wasRepeated ? "stored" : "duplicates"] += duplicates;
     tally.refused += refused.length;
     // The server lists the others. These stay here until they are tried again.
     for (const { path } of batch) this.#unlisted.delete(path);
@@ -69,9 +70,10 @@ export class UploadReport {
   }
 
   #show() {
-    const { files, settled, bytes, sent, duplicates, refused } = this.#tally;
+    const { files, settled, bytes, sent, stored, duplicates, refused } = this.#tally;
     const outcome = [
-      `${number(this.#added.size)} added`,
+      (this.#added.size || !stored) && `${number(this.#added.size)} added`,
+      stored && `${number(stored)} safely stored after a lost connection`,
       duplicates && `${number(duplicates)} already in this collection`,
       refused && `${number(refused)} not added`,
     ];
@@ -82,7 +84,7 @@ export class UploadReport {
     this.bar.value = [...this.#inFlight.values()].reduce((a, b) => a + b, sent);
     this.bar.hidden = !this.busy;
     this.reasons.hidden = !this.#unlisted.size;
-    this.element.classList.toggle("warning", refused > 0 || this.#unlisted.size > 0);
+    this.element.classList.toggle("warning", this.#unlisted.size > 0);
     this.element.hidden = false;
   }
 }

@@ -61,6 +61,8 @@ def test_two_methods_side_by_side_and_matched_tiles(page, tmp_path):
     page.wait_for_load_state()
     page.locator("[data-pair]").nth(4).hover()
     expect(page.locator(".lit")).to_have_count(2)
+    page.get_by_role("link", name="Results").click()
+    expect(page.locator(".columns h1")).to_have_count(2)
 
 
 def test_ignoring_colour_and_being_told_that_nothing_is_similar(page, tmp_path):

@@ -61,6 +61,10 @@ def test_slips_of_the_pointer_and_the_keyboard(page, site, tmp_path):
     expect(page.locator("[data-cropper] rect")).to_have_attribute("width", "0")
 
     page.get_by_text("Method: Texture").click()
+    page.locator("#method").focus()
+    for key in ("ArrowDown", "Tab", "Tab"):
+        page.keyboard.press(key)
+    expect(page.locator("#method")).to_have_value("texture")
     for key in ("ArrowDown", "ArrowDown"):
         page.locator("#method").press(key)
     expect(page.locator("#method + .apply")).to_be_visible()

@@ -21,13 +21,17 @@ def test_real_textures_follow_a_turn_and_ignore_the_light(monkeypatch):
     textures = [Image.open(path).convert("L") for path in sorted(real_data("vistex").glob("*.png"))]
     assert all(row[2] >= 90 for row in trials.real(textures[::3], np.random.default_rng(0)))
     water = np.asarray(Image.open(real_data("vistex/Water.0002.png")).convert("L"), np.float32)
-    assert turn_between(picture(water).grain, picture(water * np.linspace(0.5, 1, 512)).grain) == 0
+    even, uneven = picture(water), picture(water * np.linspace(0.5, 1, 512))
+    assert turn_between(even.grain, uneven.grain) == 0
+    assert uneven.measures.coarseness == pytest.approx(even.measures.coarseness, rel=0.1)
 
 
 def test_light_alone_gives_no_direction():
     measures = picture((100 + noise() / 10) * np.linspace(0.5, 1, 128)).measures
     assert measures.orientation is None
     assert [reading.words for reading in in_words(measures)[:2]] == ["None", "No clear direction"]
+    assert picture(np.full((128, 128), 200) * np.linspace(0.5, 1, 128)).grain.orientation is None
+    assert all(grain(noise(seed, (16, 16))).orientation is None for seed in range(10))
 
 
 def test_a_weave_has_the_direction_of_its_stronger_threads_and_lines_up_by_both():

@@ -22,6 +22,12 @@ def test_a_stale_team_form_keeps_who_has_joined(as_owner, owner, team, teammate,
     assert set(team.members.all()) == {owner, stranger}
 
 
+def test_a_refused_team_form_comes_back_as_it_was_typed(as_owner, team, teammate):
+    seen, url = seen_on(as_owner.get(reverse("people"))), reverse("save-team", args=[team.pk])
+    *_, page = (as_owner.post(url, {"seen": seen, "name": name}) for name in ("First", "Second"))
+    assert ("“Name” has changed" in page.text, 'value="Second"' in page.text) == (True, True)
+
+
 def test_stale_settings_keep_other_changes_and_show_a_conflict(as_owner, collection):
     url = reverse("collection-settings", args=[collection.pk])
     form = {"seen": seen_on(as_owner.get(url)), "name": "Samples", "method": "radon-gabor"}

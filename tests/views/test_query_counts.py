@@ -18,7 +18,7 @@ COUNTS = {
     "/collections/{collection}/duplicates/": 4,
     "/collections/{collection}/maps/": 8,
     "/collections/{collection}/evaluations/": 6,
-    "/images/{image}/": 10,
+    "/images/{image}/": 11,
     "/images/{image}/thumbnail.jpg": 3,
     "/searches/": 6,
     "/searches/{search}/": 13,

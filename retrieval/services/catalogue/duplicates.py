@@ -50,7 +50,7 @@ def delete(scan: DuplicateScan, chosen: QuerySet[Image]) -> int:
         ids = set(chosen.filter(collection=scan.collection_id).values_list("pk", flat=True))
         groups = load([group for group in scan.groups if ids.intersection(group)])
         for group in groups:
-            if not _pass_on(group, ids):
+            if not _leave_to_largest(group, ids):
                 raise InvalidRequestError("Keep at least one image of each group.")
         return images.delete(chosen.filter(pk__in=ids & {i.pk for group in groups for i in group}))
 
@@ -64,12 +64,12 @@ def delete_image(image: Image) -> Image | None:
             scans = DuplicateScan.objects.filter(collection=collection)
             found = (group for scan in scans for group in scan.groups if image.pk in group)
             [copies] = load([list({*same_bytes.values_list("pk", flat=True), *next(found, [])})])
-            heir = _pass_on(copies, {image.pk})
+            heir = _leave_to_largest(copies, {image.pk})
         images.delete(Image.objects.filter(pk=image.pk))
     return heir
 
 
-def _pass_on(group: list[Image], deleted: set[int]) -> Image | None:
+def _leave_to_largest(group: list[Image], deleted: set[int]) -> Image | None:
     heir = next((image for image in group if image.pk not in deleted), None)
     for image in group:
         if heir and image.pk in deleted:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from retrieval.models import Collection, Image, Job, Original
+from retrieval.models import Collection, Image, Job, Original, Preparation, Task
+from retrieval.services.background import tasks
 from retrieval.services.indexing import changes, feature_sets
 
 _BATCH = 500
@@ -36,10 +37,11 @@ def set_missing(collection: Collection, ids: Sequence[int]) -> None:
 def bring_back(collection: Collection, ids: Sequence[int]) -> None:
     """Have missing images indexed again. The caller holds the collection's lock."""
     count = Image.with_missing.filter(pk__in=ids, state=Image.State.MISSING).update(
-        state=Image.State.PENDING, missing_since=None, successor=None, was_edited=False
+        state=Image.State.PENDING, missing_since=None
     )
     changes.update_counts(collection, new=[Image.State.PENDING] * count)
     enqueue(collection, ids)
+    tasks.retry(Preparation.objects.filter(original__images__in=ids, state=Task.State.FAILED))
 
 
 def missing(**conditions: object) -> QuerySet[Image]:

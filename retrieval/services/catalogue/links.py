@@ -5,11 +5,11 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from retrieval.errors import FolderUnavailableError, InvalidRequestError
-from retrieval.models import Collection, Image, LinkedFolder, Task
+from retrieval.models import Collection, Image, LinkedFolder, Partition, Task
 from retrieval.services.background import queue, tasks
 from retrieval.services.catalogue import images, scanning
 from retrieval.services.catalogue.ingest import Receipt
@@ -61,7 +61,11 @@ def request_scan(linked: LinkedFolder, allow_removal: int = 0) -> None:
 
 def missing_images(linked: LinkedFolder) -> QuerySet[Image]:
     """Those that wait for their files to return, the latest first."""
-    waiting = images.missing(collection=linked.collection_id, link=linked, successor=None)
+    left_behind = Partition.with_missing.filter(image=OuterRef("pk"), frozen=False)
+    missing = images.missing(collection=linked.collection_id, link=linked)
+    at_its_path = Image.objects.filter(collection=linked.collection_id, path=OuterRef("path"))
+    is_replaced = Q(successor__isnull=False) | Exists(at_its_path.filter(link=linked))
+    waiting = missing.filter(~is_replaced | Exists(left_behind))
     return waiting.prefetch_related("tags").order_by("-missing_since", "path")
 
 

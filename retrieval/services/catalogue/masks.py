@@ -40,9 +40,11 @@ def save(
     with changes.lock_collection(collection.pk):
         replaced = collection.masks.filter(folder=folder)
         edits.check("This mask", seen, replaced.values_list("areas", flat=True).first() or [])
-        replaced.delete()
         if areas:
-            collection.masks.create(folder=folder, areas=areas, width=size[0], height=size[1])
+            drawn = {"areas": areas, "width": size[0], "height": size[1]}
+            collection.masks.update_or_create(folder=folder, defaults=drawn)
+        else:
+            replaced.delete()
     return apply(collection)
 
 

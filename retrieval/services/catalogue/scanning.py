@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from retrieval.errors import FolderUnavailableError, UnreadableFileError
-from retrieval.imaging import folders, read_header, read_picture
+from retrieval.imaging import copies, folders, read_header, read_picture
 from retrieval.imaging.files import clean_name, sha256_of
 from retrieval.imaging.opening import NOT_AN_IMAGE
 from retrieval.models import Collection, Image, LinkedFolder, Original
@@ -19,7 +19,7 @@ from retrieval.services.background.tasks import Progress
 from retrieval.services.catalogue import images, ingest, metadata, successors
 from retrieval.services.catalogue.ingest import Receipt
 from retrieval.services.catalogue.refusals import Refusal
-from retrieval.services.files import originals, renditions
+from retrieval.services.files import originals
 from retrieval.services.indexing import changes, feature_sets
 
 MIN_MASS_REMOVAL, ALWAYS_MASS_REMOVAL = 3, 1000
@@ -68,7 +68,7 @@ class Scan:
 
         feature_sets.ensure(self.linked.collection)
         self.receipt.duplicates += len(current)
-        unclaimed, added_before = defaultdict(list), len(self.receipt.added)
+        unclaimed, new_after = defaultdict(list), self._last_id_of_a_finished_scan()
         for one in chain((one for one in self.known if one.is_missing), lost):
             unclaimed[one.sha256].append(one)
         for start in range(0, len(fresh), _BATCH):
@@ -76,16 +76,23 @@ class Scan:
             self._take(fresh[start : start + _BATCH], unclaimed)
         gone = [one.pk for one in chain.from_iterable(unclaimed.values()) if not one.is_missing]
         images.set_missing(self.linked.collection, gone)
-        if gone or len(self.receipt.added) > added_before:
-            successors.find(self.linked, self.displaced)
+        successors.find(self.linked, new_after, self.displaced)
 
         images.extract_again(self.linked.images.filter(error=originals.UNREACHABLE))
         mounts = sorted({*self.listing.mounts, *unreadable.keys() & self.linked.mounts})
-        self._row().update(refused=self.refused, mounts=mounts, held_count=0, allowed_count=0)
+        finished = {"held_count": 0, "allowed_count": 0, "new_after": None}
+        self._row().update(refused=self.refused, mounts=mounts, **finished)
         return {clean_name(folder): cause for folder, cause in unreadable.items()}
 
     def _row(self) -> QuerySet[LinkedFolder]:
         return LinkedFolder.objects.filter(pk=self.linked.pk)
+
+    def _last_id_of_a_finished_scan(self) -> int:
+        """It is noted first, so that a scan which takes over from this one still knows it."""
+        if self.linked.new_after is None:
+            self.linked.new_after = max((one.pk for one in self.known), default=0)
+            self._row().update(new_after=self.linked.new_after)
+        return self.linked.new_after
 
     def _refuse_backups(self) -> None:
         """Or the backup, which has the old bytes, would be taken for the file under a new name."""
@@ -139,7 +146,7 @@ class Scan:
                 now = read_picture(file, ignore=image.mask).pixels
         except (UnreadableFileError, OSError):
             return False
-        return successors.look_alike(renditions.thumbnail_pixels(image.original, image.mask), now)
+        return copies.is_edit(successors.pixels_of(image), now)
 
     def _take(self, names: list[str], unclaimed: dict[str, list[_Known]]) -> None:
         read = {name: original for name in names if (original := self._read(name))}
@@ -170,9 +177,8 @@ class Scan:
         row.update(**{name: getattr(place, name) for name in names})
         if one.is_missing:
             images.bring_back(collection, [one.pk])
-            metadata.store(
-                collection, list(row.select_related("original"))
-            )  # Units may differ now.
+            # A field's unit may have changed meanwhile.
+            metadata.store(collection, list(row.select_related("original")))
             self.receipt.added.append(one.pk)
             return
         if is_outdated:

@@ -1,12 +1,11 @@
 """Passing an image's tags and fields to the image that takes its place."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 from django.db.models import Exists, OuterRef, Q
 
-from retrieval.imaging.copies import group_copies
+from retrieval.imaging import copies
 from retrieval.models import Image, LinkedFolder, Partition, Tag
 from retrieval.services.catalogue import images, metadata
 from retrieval.services.files import renditions
@@ -14,89 +13,93 @@ from retrieval.services.indexing import changes
 from retrieval.texture.arrays import Bytes
 
 MAX_COMPARED = 2000
-"""A renamed and edited file is looked for among this many of a folder's newest images."""
+"""Of new files, and of missing ones, when looking for one that was renamed and edited."""
 
 
-def pass_on(donor: Image, heir: Image) -> None:
+def pass_on(donor: Image, heir: Image, *, is_same_picture: bool = True) -> None:
     """Where both have a field, the heir keeps its own value."""
     with changes.lock_collection(heir.collection_id) as collection:
         heir.refresh_from_db(fields=["metadata", "scale_column"])
         tags = (Tag(image=heir, name=tag.name) for tag in donor.tags.all())
         Tag.objects.bulk_create(tags, ignore_conflicts=True)
-        if donor.metadata:
-            heir.metadata = donor.metadata | heir.metadata
-            heir.scale_column_id = heir.scale_column_id or donor.scale_column_id
-            metadata.store(collection, [heir])
+        given, ratio = dict(donor.metadata), donor.original.box.side / heir.original.box.side
+        # A pixel size changes with the size of the picture, and says nothing of another one.
+        for column in collection.columns.exclude(unit="") if ratio != 1 else ():
+            if (size := given.pop(column.key, None)) and is_same_picture:
+                given[column.key] = size * ratio
+        heir.metadata = given | heir.metadata
+        heir.scale_column_id = heir.scale_column_id or donor.scale_column_id
+        metadata.store(collection, [heir])
 
 
-def find(linked: LinkedFolder, displaced: Sequence[int]) -> None:
+def find(linked: LinkedFolder, new_after: int, displaced: Sequence[int]) -> None:
     """Give each missing image's work to a file at its path, a copy, or an edited version.
 
-    A `displaced` image was renamed, and another file took its name. That may be its edited version.
+    Only an image with an id above `new_after` can be an edited version. A `displaced` image was
+    renamed, and another file took its name, so it may have one too.
     """
+    present, unmatched = Image.objects.select_related("original"), []
     orphans = _with_peoples_work(linked)
-    at_path = _by_file(linked) if orphans else {}
-    unmatched = []
+    at_path, with_bytes = _places(linked) if orphans else ({}, {})
     for orphan in orphans:
-        copies = Image.objects.filter(original=orphan.original, collection=linked.collection_id)
-        if pk := at_path.get(os.fsdecode(bytes(orphan.file))):
-            heir = Image.objects.select_related("original").get(pk=pk)
-            _succeed(orphan, heir, look_alike(_pixels(orphan), _pixels(heir)))
-        elif copy := copies.first():
-            _succeed(orphan, copy, was_edited=False)
-        else:
+        if pk := at_path.get(os.fsdecode(bytes(orphan.file))) or with_bytes.get(orphan.original_id):
+            _succeed(orphan, present.get(pk=pk))
+        elif not orphan.successor_id:
             unmatched.append(orphan)
-    renamed = Image.objects.filter(pk__in=displaced[:MAX_COMPARED]).select_related("original")
-    for donor, heir in _edited_versions(linked, [*unmatched[:MAX_COMPARED], *renamed]):
-        _succeed(donor, heir, was_edited=True)
+    donors = [*unmatched[:MAX_COMPARED], *present.filter(pk__in=displaced[:MAX_COMPARED])]
+    new = present.filter(link=linked, pk__gt=new_after).order_by("pk")[:MAX_COMPARED]
+    for donor, heir in _edited_versions(donors, list(new)) if donors else ():
+        _succeed(donor, heir)
+    linked.images.filter(successor__isnull=False).update(
+        successor=None, lines_up_with_successor=False
+    )
 
 
-def look_alike(one: Bytes, other: Bytes) -> bool:
-    return len(_groups(2, (one, other).__getitem__)) == 1
+def pixels_of(image: Image) -> Bytes:
+    return renditions.thumbnail_pixels(image.original, image.mask)
 
 
 def _with_peoples_work(linked: LinkedFolder) -> list[Image]:
+    """Missing images with work to pass on. A successor that went too may have left partitions."""
     tagged, partitioned = (
         Exists(rows.filter(image=OuterRef("pk"))) for rows in (Tag.objects, Partition.with_missing)
     )
-    orphans = images.missing(collection=linked.collection_id, link=linked, successor=None)
-    worked_on = orphans.filter(tagged | partitioned | ~Q(metadata={}))
-    return list(worked_on.select_related("original").order_by("-missing_since"))
+    is_first = Q(successor=None) & (tagged | partitioned | ~Q(metadata={}))
+    is_again = Q(successor__state=Image.State.MISSING) & partitioned
+    orphans = images.missing(collection=linked.collection_id, link=linked)
+    found = orphans.filter(is_first | is_again).select_related("original")
+    return list(found.order_by("-missing_since"))
 
 
-def _by_file(linked: LinkedFolder) -> dict[str, int]:
-    return {os.fsdecode(bytes(file)): pk for file, pk in linked.images.values_list("file", "pk")}
+def _places(linked: LinkedFolder) -> tuple[dict[str, int], dict[int, int]]:
+    """The ids of the folder's images by file, and of the collection's by original."""
+    at_path, with_bytes = {}, {}
+    for pk, link, file, original in linked.collection.images.values_list(
+        "pk", "link", "file", "original"
+    ):
+        with_bytes[original] = pk
+        if link == linked.pk:
+            at_path[os.fsdecode(bytes(file))] = pk
+    return at_path, with_bytes
 
 
-def _edited_versions(linked: LinkedFolder, donors: list[Image]) -> list[tuple[Image, Image]]:
-    """Each donor that has one, with the newest of the later images that look like it."""
-    if not donors:
-        return []
-    later = linked.images.filter(pk__gt=min(donor.pk for donor in donors)).order_by("-pk")
-    heirs = [one for one in later.select_related("original")[:MAX_COMPARED] if one not in donors]
-    both, pairs = [*heirs, *donors], []
-    for group in _groups(len(both), lambda number: _pixels(both[number])) if heirs else ():
-        if group[0] < len(heirs):
-            pairs += [(both[number], heirs[group[0]]) for number in group if number >= len(heirs)]
-    return pairs
+def _edited_versions(donors: list[Image], new: list[Image]) -> Iterator[tuple[Image, Image]]:
+    """Pairs that look alike. Among three or more, as in a time series, nothing is certain."""
+    both = [*donors, *new] if new else []
+    for group in copies.group_copies(
+        len(both), lambda n: copies.at_one_exposure(pixels_of(both[n]))
+    ):
+        if len(group) == 2 and group[0] < len(donors) <= group[1]:
+            yield both[group[0]], both[group[1]]
 
 
-def _succeed(donor: Image, heir: Image, was_edited: bool) -> None:
-    fits = donor.original.box == heir.original.box
+def _succeed(donor: Image, heir: Image) -> None:
+    is_same = donor.original == heir.original or copies.is_edit(pixels_of(donor), pixels_of(heir))
     with changes.lock_collection(heir.collection_id):
-        pass_on(donor, heir)
-        images.missing(pk=donor.pk).update(successor=heir, was_edited=was_edited and fits)
-
-
-def _groups(count: int, load: Callable[[int], Bytes]) -> list[list[int]]:
-    """As for duplicates, but an edit may also have changed the exposure."""
-
-    def at_one_exposure(number: int) -> Bytes:
-        pixels = load(number)
-        return (pixels * (100 / (pixels.mean() + 1))).clip(0, 255).astype(np.uint8)
-
-    return group_copies(count, at_one_exposure)
-
-
-def _pixels(image: Image) -> Bytes:
-    return renditions.thumbnail_pixels(image.original, image.mask)
+        if heir.successor_id == donor.pk:  # An edit has been undone, so the donor's work is newer.
+            heir.tags.all().delete()
+            Image.objects.filter(pk=heir.pk).update(metadata={}, scale_column=None)
+        if not donor.successor_id:
+            pass_on(donor, heir, is_same_picture=is_same)
+        lines_up = is_same and donor.original.box == heir.original.box
+        images.missing(pk=donor.pk).update(successor=heir, lines_up_with_successor=lines_up)

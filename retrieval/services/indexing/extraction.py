@@ -13,6 +13,7 @@ from retrieval.models import Collection, Feature, FeatureSet, Image, Job
 from retrieval.services.files import originals, renditions
 from retrieval.services.indexing import changes, features, jobs, window_extraction
 from retrieval.texture.arrays import Floats
+from retrieval.texture.measures import Measures
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,7 @@ class _Outcome:
 
     features: dict[int, Floats] = field(default_factory=dict)
     pixel_hashes: dict[int, int] = field(default_factory=dict)
+    measures: dict[int, Measures] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
 
 
@@ -50,7 +52,7 @@ def _process(feature_set: FeatureSet, images: Sequence[Image]) -> _Outcome:
             with jobs.image_errors(image):
                 picture = originals.picture_of(image.original, ignore=image.mask)
                 if is_main or image.state != Image.State.READY:
-                    image.measures = picture.measures
+                    outcome.measures[image.pk] = picture.measures
                     renditions.THUMBNAIL.save(image.original, image.mask, picture)
         except UnreadableFileError as error:
             outcome.errors[image.pk] = str(error)
@@ -91,19 +93,36 @@ def _record(
             images = [image for image in images if image.pk not in spared]
         for image in images:
             image.error = outcome.errors.get(image.pk, "")
-            image.state = Image.State.FAILED if image.error else Image.State.READY
-        changes.update_images(images, ["state", "error", "rose", *Image.MEASURES])
+            # A share that is offline says nothing against an image that is already searchable.
+            is_offline = image.error == originals.UNREACHABLE and states[image.pk] == "ready"
+            image.state = (
+                Image.State.FAILED if image.error and not is_offline else Image.State.READY
+            )
+        changes.update_images(images, ["state", "error"])
+        _store_measures(collection, [i for i in images if i.pk in outcome.measures], outcome)
         gone = [states[image.pk] for image in images]
         changes.update_counts(collection, gone=gone, new=[image.state for image in images])
         held.delete()
         if described:
             _store_features(collection, feature_set, described, outcome)
-        if failed := [image.pk for image in images if image.error]:
+        if failed := [image.pk for image in images if image.state == Image.State.FAILED]:
             Job.objects.filter(image__in=failed).delete()
             changes.drop_features(collection, failed)
     logger.info("%s: indexed %d images", collection, len(described))
     for image_id, error in outcome.errors.items():
         logger.info("Image %s failed. %s", image_id, error)
+
+
+def _store_measures(collection: Collection, images: Sequence[Image], outcome: _Outcome) -> None:
+    turned = []
+    for image in images:
+        measures = outcome.measures[image.pk]
+        if image.rose and image.orientation != measures.orientation:
+            turned.append(image.pk)
+        image.measures = measures
+    changes.update_images(images, ["rose", *Image.MEASURES])
+    if turned:  # Every method's index holds the direction.
+        changes.touch(collection, turned)
 
 
 def _store_features(

@@ -52,8 +52,6 @@ def back_up(folder: Path, progress: Progress) -> list[str]:
     # An original outlives its last use by a day, so those in the rows are all still there.
     absent = _copy(sorted(names), default_storage, _storage_in(folder), progress)
     (folder / "draft").replace(folder / ROWS)
-    for name in set(_originals_in(folder)) - names:
-        _storage_in(folder).delete(name)
     return sorted(needed.intersection(absent))
 
 
@@ -67,7 +65,7 @@ def restore(folder: Path, progress: Progress) -> None:
             cursor.execute(f"SELECT 1 FROM {table} LIMIT 1")
             if cursor.fetchone():
                 raise InvalidRequestError("This site is in use. Restore into a new, empty one.")
-    names = _originals_in(folder)
+    names = [f"{path.parent.name}/{path.name}" for path in folder.glob("originals/*/[!.]*")]
     _copy(names, _storage_in(folder), default_storage, progress)
     try:
         with gzip.open(folder / ROWS) as file:
@@ -82,7 +80,7 @@ def restore(folder: Path, progress: Progress) -> None:
             model._default_manager.exclude(lease=None).update(
                 lease=None, leased_until=None, attempts=0
             )
-    for name in set(names) - _file_names(originals.kept()):  # An interrupted update leaves some.
+    for name in set(names) - _file_names(originals.kept()):  # An updated backup keeps old ones.
         default_storage.delete(name)
 
 
@@ -155,10 +153,6 @@ def _insert(model: type[Model], columns: list[str], rows: list[list[Any]]) -> No
         )
         for row in rows
     )
-
-
-def _originals_in(folder: Path) -> list[str]:
-    return [f"{path.parent.name}/{path.name}" for path in folder.glob("originals/*/[!.]*")]
 
 
 def _file_names(rows: QuerySet[Original]) -> set[str]:

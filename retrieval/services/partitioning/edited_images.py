@@ -1,8 +1,8 @@
-"""When a linked file is edited, it becomes a new image. Its partitions follow it."""
+"""When a linked file is edited or copied, it becomes a new image. Its partitions follow it."""
 
 import msgspec
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F
 
 from retrieval.models import Image, Measurement, Partition
 from retrieval.partition.recipes import Recipe
@@ -12,16 +12,21 @@ from retrieval.services.partitioning import preparations
 
 def move_partitions() -> None:
     """A shared map stays behind, since it must not start to show other pixels."""
-    # A survey would otherwise take the copy too, and count it twice if the file came back.
-    has_copy = Q(survey__isnull=False, image__successor__original=F("image__original"))
-    left_behind = Partition.with_missing.filter(Q(image__was_edited=True) | has_copy, frozen=False)
-    for partition in left_behind.select_related("image__successor__original", "preparation"):
-        if (heir := partition.image.successor) and heir.state == Image.State.READY:
-            _move(partition, heir)
+    own = Partition.with_missing.filter(frozen=False).select_related("preparation")
+    for partition in own.filter(moved_from__state=Image.State.READY):
+        assert partition.moved_from
+        _move(partition, partition.moved_from, moved_from=None)
+    for partition in own.filter(
+        image__state=Image.State.MISSING,
+        image__lines_up_with_successor=True,
+        image__successor__state=Image.State.READY,
+    ):
+        assert partition.image.successor
+        _move(partition, partition.image.successor, partition.moved_from_id or partition.image_id)
 
 
 @transaction.atomic
-def _move(partition: Partition, heir: Image) -> None:
+def _move(partition: Partition, heir: Image, moved_from: int | None) -> None:
     if partition.survey_id:  # The survey may have taken the edited file for a new one.
         taken = heir.partitions.filter(survey=partition.survey_id).exclude(pk=partition.pk)
         taken.filter(version=0).delete()
@@ -30,6 +35,7 @@ def _move(partition: Partition, heir: Image) -> None:
     recipe = msgspec.convert(partition.preparation.recipe, Recipe)
     Partition.with_missing.filter(pk=partition.pk).update(
         image=heir,
+        moved_from=moved_from,
         preparation=preparations.request_as_it_is(heir.original, recipe),
         legend=None,
         version=F("version") + 1,

@@ -166,7 +166,8 @@ def _footprints(subject: Subject) -> list[Footprint]:
     if not isinstance(subject, Survey):
         return []
     stopped = [Task.State.FAILED, Task.State.CANCELLED]
-    usable = Measurement.objects.filter(partition__survey=subject, summary__isnull=False).exclude(
+    own = Measurement.objects.filter(partition__in=subject.partitions.all())
+    usable = own.filter(summary__isnull=False).exclude(
         Q(state__in=stopped)
         | Q(state=Task.State.WAITING, partition__preparation__state__in=stopped)
     )

@@ -72,7 +72,7 @@ def add_new_images(surveys: QuerySet[Survey]) -> None:
     """Apply each survey's set to the images that have arrived since."""
     growing = surveys.filter(takes_new_images=True, basis__isnull=False)
     for survey in growing.only("collection", "folder"):
-        if _missing_images(survey).exists():
+        if _unsurveyed(survey).exists():
             with transaction.atomic(), queue.muted():
                 for held in Survey.objects.select_for_update().filter(pk=survey.pk):
                     _add_images(held)
@@ -84,7 +84,7 @@ def arriving(survey: Survey) -> int:
     if not (survey.takes_new_images and survey.basis):
         return 0
     pending = images_in(survey.collection, survey.folder, Image.State.PENDING)
-    missing = _missing_images(survey).values("original").distinct()
+    missing = _unsurveyed(survey).values("original").distinct()
     return pending.count() + missing.count()
 
 
@@ -101,7 +101,7 @@ def set_min_patch(survey: Survey, min_patch: int) -> None:
     survey.min_patch = min_patch
 
 
-def _missing_images(survey: Survey) -> QuerySet[Image]:
+def _unsurveyed(survey: Survey) -> QuerySet[Image]:
     images = images_in(survey.collection, survey.folder)
     return images.exclude(original__in=survey.partitions.values("image__original"))
 
@@ -110,7 +110,7 @@ def _add_images(survey: Survey) -> None:
     saved = msgspec.structs.replace(partitions.read_set(survey.basis), min_patch=survey.min_patch)
     recipe = msgspec.convert(survey.recipe, Recipe)
     room, firsts = max(MAX_IMAGES - survey.partitions.count(), 0), dict[int, Image]()
-    for image in _missing_images(survey).select_related("original").order_by("path").iterator():
+    for image in _unsurveyed(survey).select_related("original").order_by("path").iterator():
         firsts.setdefault(image.original_id, image)
         if len(firsts) > room:
             Survey.objects.filter(pk=survey.pk).update(takes_new_images=False)

@@ -73,9 +73,9 @@ def set_standing(admin: User, user: User, standing: str) -> None:
 
 def save_team(team: Team, name: str | None = None, members: Iterable[int] | None = None) -> None:
     """A new or a changed one. `members` are people's ids."""
+    if Team.objects.filter(name=name).exclude(pk=team.pk).exists():
+        raise InvalidRequestError(f"There is already a team “{name}”.")
     team.name = name or team.name
-    if Team.objects.filter(name=team.name).exclude(pk=team.pk).exists():
-        raise InvalidRequestError(f"There is already a team “{team}”.")
     team.save()
     if members is not None:
         team.members.set(members)

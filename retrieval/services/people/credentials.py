@@ -32,4 +32,6 @@ def end_tokens_and_sessions(instance: User, **_: Any) -> None:
         live = Session.objects.filter(expire_date__gt=timezone.now())
         own = [one.pk for one in live if one.get_decoded().get(SESSION_KEY) == str(stored.pk)]
         Session.objects.filter(pk__in=own).delete()
+        instance.last_login = timezone.now()  # Reset links are signed with it, so they end too.
+        User.objects.filter(pk=stored.pk).update(last_login=instance.last_login)
         throttling.unlock(throttling.account(stored.username))

@@ -49,3 +49,10 @@ def test_the_copy_that_is_kept_gets_the_tags_and_fields(scan, collection):
     duplicates.delete(scan, collection.images.filter(path__in=COPIES))
     kept = collection.images.get(path="oak/oak-01.jpg")
     assert (kept.tag_names, kept.fields) == (["small.jpg", "turned.jpg"], {"Code": "007"})
+
+
+def test_a_smaller_copys_pixel_size_is_scaled_to_the_one_that_is_kept(scan, collection):
+    key = collection.columns.create(name="GSD", kind="number", unit="mm").key
+    collection.images.filter(path="small.jpg").update(metadata={key: 2.56})
+    heir = duplicates.delete_image(collection.images.get(path="small.jpg"))
+    assert (heir.original.width, heir.pixel_size) == (256, pytest.approx(1.2e-3))

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
+from PIL import ImageOps
 
 from retrieval import access
 from retrieval.errors import InvalidRequestError, UnreadableFileError
@@ -185,13 +186,18 @@ def test_tags_follow_a_file_that_is_moved_or_edited(rescan, collection, share, s
     assert [path for path, names in listed(collection).items() if names] == [heir]
 
 
-@pytest.mark.parametrize(("content", "follows"), [(relit(OAK), True), (DENIM, False)], ids="ab")
+@pytest.mark.parametrize(
+    ("content", "follows"),
+    [(relit(OAK), True), (DENIM, False), (changed(OAK, ImageOps.mirror), False)],
+    ids="abc",
+)
 def test_partitions_follow_an_edit_but_not_another_picture(
     rescan, collection, share, owner, content, follows
 ):
     partitions.start(owner, collection.images.get(path="oak/oak-01.jpg"))
-    write(share, {"oak/oak-01.jpg": content})
-    rescan()
+    for written in (content[:2000], content):
+        write(share, {"oak/oak-01.jpg": written})
+        rescan()
     work_types.enqueue_recurring()
     image = collection.images.get(path="oak/oak-01.jpg")
     assert image.partitions.filter(preparation__original=image.original).exists() == follows
@@ -262,3 +268,43 @@ def test_a_scan_comes_due_on_a_timer(rescan, collection, share):
     work_types.enqueue_recurring()
     assert work_types.run_next_task()
     originals.open_original(collection.images.get(path__startswith="caf").original).close()
+
+
+def test_a_look_alike_that_was_already_there_inherits_nothing(rescan, collection, share):
+    write(share, {"later.jpg": relit(OAK)})
+    rescan()
+    tags.add(collection.images.filter(path="oak/oak-01.jpg"), "first")
+    (share / "oak/oak-01.jpg").unlink()
+    rescan()
+    assert listed(collection)["later.jpg"] == []
+
+
+def test_partitions_go_to_a_copy_and_come_back(rescan, collection, share, owner):
+    partition = partitions.start(owner, collection.images.get(path="oak/oak-01.jpg"))
+    write(share, {"copy.jpg": OAK})
+    rescan()
+    (share / "oak/oak-01.jpg").unlink()
+    for files, path in (({}, "copy.jpg"), ({"oak/oak-01.jpg": OAK}, "oak/oak-01.jpg")):
+        write(share, files)
+        rescan()
+        work_types.enqueue_recurring()
+        assert access.partitions(owner).get(pk=partition.pk).image.path == path
+
+
+def test_undoing_an_edit_keeps_the_newer_tags(rescan, collection, share):
+    at_path = collection.images.filter(path="oak/oak-01.jpg")
+    tags.add(at_path, "old")
+    write(share, {"oak/oak-01.jpg": relit(OAK)})
+    rescan()
+    tags.remove(at_path, "old")
+    tags.add(at_path, "new")
+    write(share, {"oak/oak-01.jpg": OAK})
+    rescan()
+    assert listed(collection)["oak/oak-01.jpg"] == ["new"]
+
+
+def test_indexing_again_while_the_share_is_offline_fails_nothing(rescan, collection, share, finish):
+    share.rename(share.with_name("away"))
+    images.extract_again(collection.images.all())
+    finish()
+    assert collection.ready_count == collection.feature_sets.get().size == 6
