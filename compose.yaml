@@ -1,11 +1,18 @@
-# See docs/production.md. Put POSTGRES_PASSWORD, and TEXSITE_URL if there is a proxy, in a .env file.
+# See docs/production.md. Put POSTGRES_PASSWORD, and any other of these variables, in a .env file.
 x-texsite: &texsite
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: ${EXTRAS:-production}
   restart: unless-stopped
   init: true
-  volumes: [data:/data]
+  volumes:
+    - data:/data
+    - ${TEXSITE_SHARE:-no-share}:/share:ro
   environment:
     TEXSITE_URL: ${TEXSITE_URL:-http://localhost:8000}
+    TEXSITE_PROXY: ${TEXSITE_PROXY:-}
+    TEXSITE_LINK_ROOTS: ${TEXSITE_LINK_ROOTS:-/share}
     TEXSITE_DATABASE_URL: postgres://texsite@postgres/texsite
     TEXSITE_REDIS_URL: redis://redis:6379/0
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
@@ -43,4 +50,5 @@ services:
 
 volumes:
   data:
+  no-share:
   postgres:

@@ -13,6 +13,9 @@ from retrieval.partition.plans import Click, Plan, Stroke
 from retrieval.partition.working_copy import Level
 
 UTM = {"crs": "EPSG:32633", "transform": Affine(2, 0, 500_000, 0, -2, 5_000_000)}
+WORLD = b"2.0\r\n0\r\n0\r\n-2.0\r\n500001.0\r\n4999999.0\r\n"
+PRJ = rasterio.CRS.from_epsg(32633).to_wkt(version="WKT1_ESRI").encode()
+"""The same place, as sidecars."""
 WIDTH, HEIGHT = 603, 410
 SHORE = 251
 FOREST, SAND, WATER = (60, 200), (320, 60), (450, 250)

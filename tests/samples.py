@@ -1,6 +1,7 @@
 """Images to test with."""
 
 import os
+import zipfile
 from functools import cache, partial
 from io import BytesIO
 from pathlib import Path
@@ -59,6 +60,15 @@ def encode(image, format="PNG", **options):
 
 def entry(name, data):
     return Entry(name, partial(BytesIO, data))
+
+
+def zip_with_name(raw, content=b"x", extra=b""):
+    """`zipfile` would declare any name that is not ASCII."""
+    member = zipfile.ZipInfo("~" * len(raw))
+    member.extra = extra
+    with zipfile.ZipFile(file := BytesIO(), "w") as archive:
+        archive.writestr(member, content)
+    return file.getvalue().replace(b"~" * len(raw), raw)
 
 
 @cache

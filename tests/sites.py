@@ -36,6 +36,15 @@ def program(*names):
     return stop(f"needs {names[0]} on PATH")
 
 
+def certify(folder):
+    """A key and a self-signed certificate for 127.0.0.1."""
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    make = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate]
+    subprocess.run([program("openssl"), *make, *subject], check=True, capture_output=True)
+    return key, certificate
+
+
 def signed_in(user):
     """A client that both pages and the API know."""
     client = Client(headers={"Authorization": f"Bearer {accounts.issue_token(user, 'tests')}"})

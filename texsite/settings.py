@@ -49,6 +49,8 @@ RESCAN_MINUTES: float = max(env.float("TEXSITE_RESCAN_MINUTES", 60), 0.1)
 # A wheel carries the templates and static files inside this package; a checkout, beside it.
 _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+if not os.access(_PACKAGE, os.W_OK):  # Numba keeps compiled kernels beside their source.
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(DATA_DIR / "compiled"))
 
 INSTALLED_APPS = [
     "retrieval",

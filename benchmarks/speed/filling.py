@@ -73,16 +73,18 @@ def _drop_method(database: sqlite3.Connection, method: str) -> None:
 
 def _add(database: sqlite3.Connection, data: Path, ids: range, random: np.random.Generator) -> None:
     database.executemany(
-        "INSERT INTO retrieval_original (id, sha256, size, format, width, height, used_at) "
-        "VALUES (?1, ?2, 20000, 'JPEG', ?3, ?3, '2030-01-01')",
+        "INSERT INTO retrieval_original "
+        "(id, sha256, size, format, width, height, used_at, scale_source) "
+        "VALUES (?1, ?2, 20000, 'JPEG', ?3, ?3, '2030-01-01', '')",
         [(pk, random.bytes(32).hex(), 256 if pk % ONE_LARGE_IN else LARGE_SIDE) for pk in ids],
     )
     database.executemany(
         """INSERT INTO retrieval_image (
             id, original_id, collection_id, path, search_path, created_at, state, error, file,
-            stamp, mask, metadata, rose, orientation, directionality, regularity, coarseness
+            stamp, mask, metadata, extras, sidecar_stamp, omissions,
+            rose, orientation, directionality, regularity, coarseness
         ) VALUES (
-            ?1, ?1, 1, ?2, ?2, datetime(), 'ready', '', x'', '', '[]', '{}',
+            ?1, ?1, 1, ?2, ?2, datetime(), 'ready', '', x'', '', '[]', '{}', '{}', '', '{}',
             (SELECT rose FROM retrieval_image WHERE id = 1), 180 * ?3, ?4, ?5, ?6
         )""",
         [(pk, f"{pk % 10}/{pk % 1000}/{pk}.jpg", *random.random(4).tolist()) for pk in ids],

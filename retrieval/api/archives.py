@@ -1,7 +1,9 @@
 """Linked folders, spreadsheets and masks."""
 
 from pathlib import Path
+from typing import Any
 
+import msgspec
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import get_object_or_404
@@ -14,8 +16,11 @@ from retrieval.api.base import IdField, Serializer, View, lists
 from retrieval.api.collections import CountSerializer
 from retrieval.errors import NotAllowedError
 from retrieval.imaging import Box, scale
-from retrieval.models import Collection, Column, LinkedFolder, Mask, Role
+from retrieval.models import Collection, Column, LinkedFolder, Mask, Role, Sheet
 from retrieval.services.catalogue import links, masks, metadata, sheets
+from retrieval.sheets.dates import CENTURIES, ORDERS
+from retrieval.sheets.grids import ENCODINGS
+from retrieval.sheets.layouts import Layout
 from retrieval.sheets.values import Conventions
 
 
@@ -48,13 +53,32 @@ class MissingImageSerializer(Serializer):
 class ColumnSerializer(serializers.ModelSerializer[Column]):
     class Meta:
         model = Column
-        fields = ("id", "name", "kind", "unit")
+        fields = ("id", "name", "kind", "unit", "symbol")
 
 
-class NewSheetSerializer(Serializer):
-    file = serializers.FileField(help_text="CSV or XLSX, with a column of file names or paths.")
+class ConventionsSerializer(Serializer):
     decimal = serializers.ChoiceField([".", ","], required=False)
-    dates = serializers.ChoiceField(["day-first", "month-first"], required=False)
+    dates = serializers.ChoiceField(ORDERS, required=False)
+    century = serializers.ChoiceField(CENTURIES, required=False, help_text="Of a year such as 65.")
+
+
+class KindSerializer(ConventionsSerializer):
+    kind = serializers.ChoiceField(Column.Kind.values)
+
+
+class LayoutSerializer(ConventionsSerializer):
+    encoding = serializers.ChoiceField(list(ENCODINGS), required=False, help_text="If not UTF-8.")
+    worksheet = serializers.CharField(max_length=200, required=False)
+    header_row = serializers.IntegerField(min_value=1, max_value=10**7, required=False)
+    key = serializers.CharField(max_length=100, required=False, help_text="The names' heading.")
+
+
+class NewSheetSerializer(LayoutSerializer):
+    file = serializers.FileField(help_text="CSV, XLSX, XLS or ODS, with a column of file names.")
+
+
+class CorrectionSerializer(LayoutSerializer):
+    kinds = serializers.DictField(child=serializers.ChoiceField(Column.Kind.values), required=False)
 
 
 class UnmatchedSerializer(Serializer):
@@ -73,6 +97,9 @@ class DifferenceSerializer(Serializer):
 class SheetSerializer(Serializer):
     id = serializers.UUIDField()
     kinds = serializers.DictField(child=serializers.CharField())
+    key = serializers.CharField(allow_blank=True)
+    header_row = serializers.IntegerField()
+    worksheet = serializers.CharField(allow_blank=True)
     matched = serializers.IntegerField()
     unmatched = UnmatchedSerializer(many=True)
     changes = serializers.DictField(
@@ -165,6 +192,14 @@ class FieldList(View):
 
 
 class FieldDetail(View):
+    @extend_schema(request=KindSerializer, responses=ColumnSerializer)
+    def patch(self, request: Request, pk: int, column_id: int) -> Response:
+        """Change its kind. If some value cannot be read so, nothing changes."""
+        column = get_object_or_404(self.collection(pk, Role.MANAGER).columns.all(), pk=column_id)
+        given = self.body(KindSerializer)
+        metadata.set_kind(column, given.pop("kind"), Conventions(**given))
+        return self.show(ColumnSerializer, column)
+
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int, column_id: int) -> Response:
         columns = self.collection(pk, Role.MANAGER).columns.all()
@@ -179,22 +214,23 @@ class SheetList(View):
     def post(self, request: Request, pk: int) -> Response:
         """Preview a spreadsheet of metadata. Nothing changes until it is accepted."""
         collection, data = self.collection(pk, Role.CONTRIBUTOR), self.body(NewSheetSerializer)
-        conventions = Conventions.chosen(data.get("decimal", ""), data.get("dates", ""))
-        content = data["file"].read(sheets.MAX_BYTES + 1)
-        sheet = sheets.preview(collection, self.user, data["file"].name, content, conventions)
-        outcome = sheets.outcome(sheet, sheets.likely_choices(sheet))
-        shown = {
-            "id": sheet.pk,
-            "kinds": dict(sheet.joined["kinds"]),
-            "matched": len(sheet.joined["rows"]),
-            "unmatched": sheet.joined["unmatched"],
-            "changes": outcome.counts,
-            "losses": outcome.losses,
-        }
-        return self.show(SheetSerializer, shown, 201)
+        file = data.pop("file")
+        content = file.read(sheets.MAX_BYTES + 1)
+        sheet = sheets.preview(collection, self.user, file.name, content, Layout(**data))
+        if sheet.problem:
+            sheet.delete()
+        return self.show(SheetSerializer, _previewed(sheet), 201)
 
 
 class SheetDetail(View):
+    @extend_schema(request=CorrectionSerializer, responses=SheetSerializer)
+    def patch(self, request: Request, pk: str) -> Response:
+        """Correct how a previewed sheet is read."""
+        sheet = get_object_or_404(access.sheets(self.user), pk=pk)
+        given = self.body(CorrectionSerializer)
+        sheets.read_again(sheet, msgspec.structs.replace(sheets.layout_of(sheet), **given))
+        return self.show(SheetSerializer, _previewed(sheet))
+
     @extend_schema("accept_sheet", request=AcceptanceSerializer, responses=CountSerializer)
     def post(self, request: Request, pk: str) -> Response:
         """Accept a preview."""
@@ -217,3 +253,15 @@ class MaskList(View):
         image = get_object_or_404(collection.images.all(), pk=data["image"])
         boxes = [Box(*box) for box in data["boxes"]]
         return Response({"count": masks.save(image, data["folder"], boxes, data.get("seen"))})
+
+
+def _previewed(sheet: Sheet) -> dict[str, Any]:
+    joined, outcome = sheets.joined_of(sheet), sheets.outcome(sheet, sheets.likely_choices(sheet))
+    return sheet.found | {
+        "id": sheet.pk,
+        "kinds": dict(joined["kinds"]),
+        "matched": len(joined["rows"]),
+        "unmatched": joined["unmatched"],
+        "changes": outcome.counts,
+        "losses": outcome.losses,
+    }

@@ -14,10 +14,20 @@ from retrieval import access
 from retrieval.api.base import IdField, PagingSerializer, Serializer, View, lists, sends
 from retrieval.api.collections import CountSerializer
 from retrieval.api.serializers import FiltersSerializer, ImageSerializer, filters_in
-from retrieval.errors import NotAllowedError
+from retrieval.errors import InvalidRequestError, NotAllowedError
+from retrieval.imaging import zips
 from retrieval.imaging.files import MAX_BYTES
 from retrieval.models import Image, Role, Upload
-from retrieval.services.catalogue import browsing, duplicates, ingest, refusals, tags, uploads
+from retrieval.services.catalogue import (
+    browsing,
+    duplicates,
+    extras,
+    ingest,
+    metadata,
+    refusals,
+    tags,
+    uploads,
+)
 from retrieval.services.catalogue.filters import Filters
 from retrieval.services.files.renditions import RENDITIONS
 from retrieval.views.base import original_response, rendition_response
@@ -29,11 +39,17 @@ class BrowsingSerializer(PagingSerializer, FiltersSerializer):
     at = serializers.FloatField(default=0, help_text="As given in `next`.")
 
 
-class FilesSerializer(Serializer):
+class EncodingSerializer(Serializer):
+    zip_encoding = serializers.ChoiceField(
+        list(zips.ENCODINGS), required=False, help_text="Of the names in a ZIP that does not say."
+    )
+
+
+class FilesSerializer(EncodingSerializer):
     files = serializers.ListField(
         child=serializers.FileField(allow_empty_file=True),
         min_length=1,
-        help_text="Images or ZIPs.",
+        help_text="Images, their sidecars, or ZIPs.",
     )
     paths = serializers.ListField(
         child=serializers.CharField(trim_whitespace=False),
@@ -76,6 +92,30 @@ class TaggingSerializer(Serializer):
     remove = serializers.ListField(
         child=serializers.CharField(max_length=60), default=list, max_length=20
     )
+
+
+class ImageChangeSerializer(Serializer):
+    keeps_collar = serializers.BooleanField(help_text="Whether a map's plain border is data.")
+
+
+class ScaleSerializer(Serializer):
+    pixel_size = serializers.FloatField(
+        allow_null=True, min_value=1e-12, max_value=1e5, help_text="Metres. Null undoes it."
+    )
+    image = IdField(required=False, help_text="The image, or else")
+    folder = serializers.CharField(max_length=600, required=False, allow_blank=True)
+
+
+class PixelSize(View):
+    @extend_schema(request=ScaleSerializer, responses=CountSerializer)
+    def put(self, request: Request, pk: int) -> Response:
+        """Set the pixel size of an image, or of those that are now in a folder."""
+        collection, data = self.collection(pk, Role.CONTRIBUTOR), self.body(ScaleSerializer)
+        if ("image" in data) == ("folder" in data):
+            raise InvalidRequestError("Name one image, or one folder.")
+        chosen = Filters(folder=data.get("folder", "")).apply(collection.images.all(), collection)
+        chosen = chosen.filter(pk=data["image"]) if "image" in data else chosen
+        return Response({"count": metadata.set_pixel_size(collection, chosen, data["pixel_size"])})
 
 
 class ImageList(View):
@@ -146,11 +186,13 @@ class UploadDetail(View):
         )
         return self.show(UploadSerializer, upload)
 
-    @extend_schema(request=None, responses=ReceiptSerializer)
+    @extend_schema(request=None, parameters=[EncodingSerializer], responses=ReceiptSerializer)
     def post(self, request: Request, pk: str) -> Response:
         """Add the file, once all of it has been sent. Asking again gives the same answer."""
         upload = get_object_or_404(access.uploads(self.user), pk=pk)
-        return self.show(ReceiptSerializer, uploads.finish(upload))
+        return self.show(
+            ReceiptSerializer, uploads.finish(upload, **self.query(EncodingSerializer))
+        )
 
 
 class ImageView(View):
@@ -162,6 +204,13 @@ class ImageDetail(ImageView):
     @extend_schema(responses=ImageSerializer)
     def get(self, request: Request, pk: int) -> Response:
         return self.show(ImageSerializer, self.image(pk))
+
+    @extend_schema(request=ImageChangeSerializer, responses=ImageSerializer)
+    def patch(self, request: Request, pk: int) -> Response:
+        image = self.image(pk)
+        self.collection(image.collection_id, Role.CONTRIBUTOR)
+        extras.keep_collar(image, wanted=self.body(ImageChangeSerializer)["keeps_collar"])
+        return self.show(ImageSerializer, image)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:

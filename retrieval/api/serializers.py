@@ -69,6 +69,10 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
     sha256 = serializers.CharField(source="original.sha256")
     tags = serializers.ListField(child=serializers.CharField(), source="tag_names")
     metadata = serializers.DictField(source="fields")
+    scale_source = serializers.CharField(allow_blank=True)
+    omissions = serializers.DictField(
+        child=serializers.FloatField(), help_text="The shares that are left out, by their cause."
+    )
     thumbnail = LinkField("api-picture", "thumbnail")
     original = LinkField("api-original")
 
@@ -76,7 +80,7 @@ class ImageSerializer(serializers.ModelSerializer[Image]):
         model = Image
         fields = (
             *("id", "collection", "path", "state", "error", "created_at"),
-            *("tags", "metadata", "pixel_size"),
+            *("tags", "metadata", "pixel_size", "scale_source", "omissions"),
             *("width", "height", "format", "size", "sha256", "thumbnail", "original"),
             *Image.MEASURES,
         )

@@ -40,6 +40,7 @@ ROUTES: dict[str, tuple[str, type[View]]] = {
     "masks": ("collections/<int:pk>/masks/", archives.MaskList),
     "images": ("collections/<int:pk>/images/", images.ImageList),
     "refused": ("collections/<int:pk>/refused/", images.RefusedFiles),
+    "pixel-size": ("collections/<int:pk>/pixel-size/", images.PixelSize),
     "uploads": ("collections/<int:pk>/uploads/", images.UploadList),
     "upload": ("uploads/<uuid:pk>/", images.UploadDetail),
     "image": ("images/<int:pk>/", images.ImageDetail),

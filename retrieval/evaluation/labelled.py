@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
-from retrieval.imaging import Picture, files, read_header, read_picture
+from retrieval.imaging import Picture, files, read_header, read_picture, sidecars
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def labelled_folder(folder: Path, skip: Callable[[str, str], object]) -> list[La
         raise InvalidRequestError(f"{folder} is not a folder.")
     found = []
     for name, path in files.list_folder(folder):
-        if files.is_system_file(name):
+        if files.is_system_file(name) or _is_sidecar(name, path):
             continue
         try:
             with files.open_file(path) as file:
@@ -49,3 +49,9 @@ def labelled_folder(folder: Path, skip: Callable[[str, str], object]) -> list[La
         else:
             skip(name, "It is in no class's folder.")
     return images
+
+
+def _is_sidecar(name: str, path: Path) -> bool:
+    """A text file is one only if a microscope wrote it."""
+    kind, _ = sidecars.kind_and_key(name) or ("", "")
+    return bool(sidecars.beside(path).instrument if kind == "instrument" else kind)

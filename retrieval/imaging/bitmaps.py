@@ -1,19 +1,24 @@
 """Decoding a box of an image that Pillow has opened, in little more memory than Pillow needs."""
 
 import math
-from typing import Any
+from io import BytesIO
+from typing import IO, Any
 
 import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
 from retrieval.errors import UnreadableFileError
-from retrieval.imaging.colour import Converter, display_range, to_bytes
+from retrieval.imaging.colour import Converter, display_range, to_bytes, with_profile
+from retrieval.imaging.damage import damage_explained
 from retrieval.imaging.masks import Areas, counted
-from retrieval.imaging.opening import damage_explained
 from retrieval.imaging.orientation import Orientation
 from retrieval.imaging.picture import Box
 
+MISSING_ROWS = "missing rows"
+"""The key in an image's `info` under which decoding notes their share."""
+MAX_MISSING_SHARE = 0.25
+_BLOCK = 8
 _STRIP = 8_000_000
 _SAMPLED_SIDE = 1000
 
@@ -32,17 +37,60 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
 
 def decode(image: Image.Image, box: Box, scale: float, ignore: Areas = ()) -> Image.Image:
     """The box, upright and in sRGB, at no less than `scale` times its size."""
-    orientation, (width, height) = orientation_of(image), upright_size(image)
+    return _decode(image, orientation_of(image), box, scale, ignore)
+
+
+def stored(image: Image.Image) -> Image.Image:
+    """All of it in sRGB, as it is stored."""
+    return _decode(image, Orientation(), Box(0, 0, *image.size), 1, ())
+
+
+def _decode(
+    image: Image.Image, orientation: Orientation, box: Box, scale: float, ignore: Areas
+) -> Image.Image:
+    width, height = orientation.size(*image.size)
     with damage_explained():
         drafted = image.draft(None, tuple(math.ceil(side * scale) for side in image.size))  # type: ignore[arg-type]
         shrunk = max(width, height) / max(drafted[1][2:]) if drafted else 1
         part = _shrunk(orientation.stored(box, width, height), shrunk, image.size)
         if _has_deep_colour(image):
             image = _from_deep_colour(image, orientation, ignore)
-        image.load()
+        image = _loaded(image)
         convert = Converter(image, lambda: _sample(image, orientation, ignore))
         reduction = int(1 / (2 * scale * shrunk)) if part.width * part.height > _STRIP else 1
         return orientation.upright(_converted(image, part, convert, max(reduction, 1)))
+
+
+def _loaded(image: Any) -> Image.Image:
+    file, size = getattr(image, "fp", None), image.size
+    try:
+        image.load()
+    except OSError:
+        if image.format not in ("JPEG", "MPO") or not file:
+            raise
+        mended, image.info[MISSING_ROWS] = _without_missing_rows(file, size)
+        return mended
+    return image
+
+
+def _without_missing_rows(file: IO[bytes], size: tuple[int, int]) -> tuple[Image.Image, float]:
+    """A JPEG that was cut short, and the share of its rows that it lacks. Those are transparent."""
+    file.seek(0)
+    image = Image.open(BytesIO(file.read() + b"\xff\xd9"), formats=["JPEG"])
+    width = image.width
+    image.draft(None, size)
+    # The decoder leaves what it lacks mid-grey, and garbles the row of blocks where the data ends.
+    last_column = np.atleast_3d(np.asarray(image.crop((image.width - 1, 0, *image.size))))
+    is_filled = np.isin(last_column[::-1], range(126, 130))
+    filled = int(is_filled.all(axis=(1, 2)).cumprod().sum())
+    if filled > MAX_MISSING_SHARE * image.height:
+        raise OSError("Too much is missing.")
+    if not filled:
+        return image, 0
+    missing = filled + math.ceil(_BLOCK * image.width / width)
+    colours = with_profile(image, image.info.pop("icc_profile", None)).convert("RGBA")
+    colours.paste((0, 0, 0, 0), (0, image.height - missing, *image.size))
+    return colours, missing / image.height
 
 
 def _shrunk(box: Box, factor: float, size: tuple[int, int]) -> Box:

@@ -3,18 +3,20 @@
 import hashlib
 import lzma
 import os
+import re
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from io import BufferedReader
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
+from zipfile import ZipInfo
 
 from retrieval.errors import UnreadableFileError
+from retrieval.imaging import zips
 
 MAX_BYTES = 64 * 1024**3
 MAX_ZIP_ENTRIES = 500_000
@@ -23,8 +25,17 @@ MAX_ZIP_EXPANSION = 200
 
 # zipfile reports encryption as RuntimeError, and an unknown compression as a subclass of it.
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+IMAGE_ENDING = re.compile(
+    r"\.(jpe?g|png|tiff?|webp|avif|gif|bmp|jp2|j2k|jxl|p[bgpn]m|hei[cf]|svs"
+    r"|dng|cr[23]|nef|arw|raf|orf|rw2|pef)$",
+    re.IGNORECASE,
+)
 _DOCUMENT_PARTS = {"[Content_Types].xml", "mimetype"}
-_SYSTEM_FILES = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
+_SYSTEM_FILES = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".thumbnails", ".trash"}
+_SYSTEM_FILES |= {".trashes", ".appledouble", "$recycle.bin", "system volume information"}
+# Synology's and QNAP's thumbnails, bins and snapshots.
+_SYSTEM_FILES |= {"@eadir", "#recycle", "#snapshot", ".snapshot"}
+_SYSTEM_FILES |= {".@__thumb", "@recycle", ".@recycle", "@recently-snapshot"}
 
 
 @dataclass(frozen=True)
@@ -35,11 +46,11 @@ class Entry:
     open: Callable[[], IO[bytes]]
 
 
-def walk(path: Path) -> Iterator[Entry]:
+def walk(path: Path, zip_encoding: str = "") -> Iterator[Entry]:
     """The files at a path, in order, named by their place below it."""
     files = list_folder(path) if path.is_dir() else [(path.name, path)]
     for name, file in files:
-        yield from unpack(Entry(name, partial(open_file, file)))
+        yield from unpack(Entry(name, partial(open_file, file)), zip_encoding)
 
 
 def list_folder(folder: Path) -> list[tuple[str, Path]]:
@@ -51,7 +62,7 @@ def list_folder(folder: Path) -> list[tuple[str, Path]]:
     return sorted((path.relative_to(folder).as_posix(), path) for path in found)
 
 
-def unpack(entry: Entry) -> Iterator[Entry]:
+def unpack(entry: Entry, zip_encoding: str = "") -> Iterator[Entry]:
     """The entry under a clean name or, for a ZIP, its members. System files are skipped."""
     name = clean_name(entry.name)
     if is_system_file(name):
@@ -66,21 +77,23 @@ def unpack(entry: Entry) -> Iterator[Entry]:
                 yield Entry(name, partial(_rewound, file))
                 return
             folder = name.rpartition("/")[0]
-            for member in _members(archive, file.seek(0, os.SEEK_END)):
-                inner = clean_name(f"{folder}/{_name_of(member)}")
-                if not is_system_file(inner):
-                    yield Entry(inner, partial(archive.open, member))
+            for inner, member in _members(archive, file.seek(0, os.SEEK_END), zip_encoding):
+                opener = partial(zips.open_member, archive, member)
+                yield Entry(clean_name(f"{folder}/{inner}"), opener)
     except UnreadableFileError as error:
-        yield Entry(name, partial(_refuse, str(error)))
+        yield Entry(name, partial(_raise, error))
     except OSError as error:
-        yield Entry(name, partial(_refuse, f"The file cannot be read: {error.strerror or error}."))
+        reason = f"The file cannot be read: {error.strerror or error}."
+        yield Entry(name, partial(_raise, UnreadableFileError(reason)))
     except (*READ_ERRORS, ValueError) as error:
-        yield Entry(name, partial(_refuse, f"The ZIP cannot be read: {error}."))
+        yield Entry(name, partial(_raise, UnreadableFileError(f"The ZIP cannot be read: {error}.")))
 
 
 def clean_name(name: str) -> str:
     """A relative path with forward slashes, in composed Unicode, without control characters."""
     text = unicodedata.normalize("NFC", name.replace("\\", "/"))
+    # Python keeps a byte that is no UTF-8 as a surrogate. Its number keeps two such names apart.
+    text = re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) - 0xDC00:02X}", text)
     text = "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
     return "/".join(part for part in text.split("/") if part not in ("", ".", "..")) or "image"
 
@@ -91,25 +104,25 @@ def sha256_of(file: IO[bytes]) -> str:
 
 
 def is_system_file(name: str) -> bool:
-    return any(p.lower() in _SYSTEM_FILES or p.startswith("._") for p in PurePosixPath(name).parts)
+    parts = PurePosixPath(name.lower()).parts
+    return any(part in _SYSTEM_FILES or part.startswith(("._", ".trash-")) for part in parts)
 
 
-def _members(archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
-    members = [member for member in archive.infolist() if not member.is_dir()]
-    if all(is_system_file(member.filename) for member in members):
-        raise UnreadableFileError("The ZIP holds no files.")
+def _members(archive: zipfile.ZipFile, size: int, encoding: str) -> list[tuple[str, ZipInfo]]:
+    members = archive.infolist()
     if len(members) > MAX_ZIP_ENTRIES:
         raise UnreadableFileError(f"The ZIP holds more than {MAX_ZIP_ENTRIES:,} files.")
     if sum(member.file_size for member in members) > 1024**3 + MAX_ZIP_EXPANSION * size:
         raise UnreadableFileError(f"The ZIP unpacks to over {MAX_ZIP_EXPANSION} times its size.")
-    return sorted(members, key=lambda member: member.filename)
-
-
-def _name_of(member: zipfile.ZipInfo) -> str:
-    """macOS writes names in UTF-8 without saying so, and zipfile then takes them for DOS's."""
-    with suppress(UnicodeError):
-        return member.filename.encode("cp437").decode()
-    return member.filename
+    named = zip(zips.names(members, encoding), members, strict=True)
+    kept = [
+        (clean_name(name), member)
+        for name, member in named
+        if not name.endswith(("/", "\\")) and not is_system_file(clean_name(name))
+    ]
+    if not kept:
+        raise UnreadableFileError("The ZIP holds no files.")
+    return sorted(kept, key=lambda one: one[0])
 
 
 def _rewound(file: IO[bytes]) -> IO[bytes]:
@@ -125,5 +138,5 @@ def open_file(path: Path) -> BufferedReader:
     return path.open("rb")
 
 
-def _refuse(reason: str) -> IO[bytes]:
-    raise UnreadableFileError(reason)
+def _raise(error: UnreadableFileError) -> IO[bytes]:
+    raise error

@@ -31,8 +31,9 @@ def list_files(root: Path, left_out: Path) -> Listing:
                 if is_system_file(entry.name) or entry.path == str(left_out):
                     continue
                 if entry.is_dir(follow_symlinks=False):
-                    pending.append((f"{name}/", entry.stat().st_dev))
-                    if entry.stat().st_dev != device:
+                    own_device = Path(entry).stat().st_dev  # On Windows, the entry's own is 0.
+                    pending.append((f"{name}/", own_device))
+                    if own_device != device:
                         listing.mounts.append(f"{name}/")
                 elif _is_file_inside(entry, root):
                     listing.stamps[name] = _stamp(entry.stat())

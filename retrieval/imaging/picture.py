@@ -1,7 +1,8 @@
 """A decoded image, and the parts and sizes of it that methods describe."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import BytesIO
 from typing import NamedTuple
@@ -60,6 +61,8 @@ class Picture:
     """(H, W): which pixels count as texture. None when all do."""
     box: Box | None = None
     """The part of its file that it shows, if it was read from one."""
+    omissions: Mapping[str, float] = field(default_factory=dict)
+    """`Raster.omissions` of that file."""
 
     @classmethod
     def from_layers(cls, layers: Bytes) -> "Picture":
@@ -73,7 +76,7 @@ class Picture:
         valid, pixels = valid if self.valid is None else valid & self.valid, self.pixels.copy()
         mean = cv2.mean(pixels, valid.view(np.uint8))[:3] if valid.any() else 255
         pixels[~valid] = np.rint(mean)
-        return Picture(pixels, valid, self.box)
+        return replace(self, pixels=pixels, valid=valid)
 
     @property
     def source(self) -> Box:

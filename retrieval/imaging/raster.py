@@ -31,6 +31,7 @@ class Rendering:
 
 
 class Raster(ABC):
+    format = ""
     width: int
     height: int
     band_count: int = 3
@@ -48,6 +49,11 @@ class Raster(ABC):
     def hidden_bands(self) -> list[int]:
         """The bands that hold measurements and are not shown, numbered from 1."""
         return []
+
+    @property
+    def omissions(self) -> dict[str, float]:
+        """The shares that are left out though the file does not say so, by their cause."""
+        return {}
 
     def read_band(self, band: int, box: Box) -> Floats:
         """One of the hidden bands as it is stored, with 0 where it has no data."""
@@ -69,6 +75,10 @@ class PictureRaster(Raster):
     def __init__(self, picture: Picture) -> None:
         self._picture = picture
         self.height, self.width = picture.pixels.shape[:2]
+
+    @property
+    def omissions(self) -> dict[str, float]:
+        return dict(self._picture.omissions)
 
     def read(self, box: Box, size: tuple[int, int] | None = None) -> Bytes:
         layers = cv2.cvtColor(self._picture.pixels[box.slices], cv2.COLOR_RGB2RGBA)

@@ -1,7 +1,6 @@
 """What Texsite's commands share."""
 
 import json
-import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -84,8 +83,7 @@ def positive(text: str) -> int:
 
 
 def metres(text: str) -> float:
-    found = re.fullmatch(r"(\d*\.?\d+)\s*(\D+)", text.strip())
-    if not (size := found and scale.plausible(float(found[1]) * (scale.metres_in(found[2]) or 0))):
+    if not (size := scale.parse_length(text)):
         raise ArgumentTypeError("expected a length with its unit, such as 0.3m or 12.5nm")
     return size
 

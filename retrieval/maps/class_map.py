@@ -33,6 +33,11 @@ class Grid:
         return Ground(self.georeference, self.width, self.height) if self.georeference else None
 
     @property
+    def scaled_ground(self) -> Ground | None:
+        """The ground, if it gives sizes too."""
+        return self.ground if self.ground and self.ground.has_unit else None
+
+    @property
     def place(self) -> Ground:
         """The ground of a grid that is known to have one."""
         assert self.ground
@@ -48,19 +53,19 @@ class Grid:
 
     @property
     def has_scale(self) -> bool:
-        return bool(self.georeference or self.pixel_size)
+        return bool(self.scaled_ground or self.pixel_size)
 
     @property
     def metres_per_pixel(self) -> float | None:
-        return self.ground.metres_per_pixel() if self.ground else self.pixel_size
+        return self.place.metres_per_pixel() if self.scaled_ground else self.pixel_size
 
     def holds(self, x: Floats, y: Floats) -> Mask:
         return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
 
     def sizes(self, rows: Integers, firsts: Integers, ends: Integers) -> Floats:
         """The areas of stretches of rows: in square metres or, without a scale, in pixels."""
-        if self.ground:
-            return self.ground.row_areas(rows, firsts, ends)
+        if self.scaled_ground:
+            return self.place.row_areas(rows, firsts, ends)
         return (ends - firsts) * (self.pixel_size or 1.0) ** 2
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pyogrio
 import shapely
 
+from retrieval.imaging.ground import is_on_earth
 from retrieval.maps import polygons, qgis
 from retrieval.maps.class_map import ClassMap, Grid
 from retrieval.maps.legends import MapClass
@@ -68,7 +69,7 @@ def write_report(report: Report, maps: Iterable[tuple[str, ClassMap]], path: Pat
     """The maps of a report, in the coordinate system of the first that is on the Earth."""
     grids = [row.summary.grid for row in report.included if row.summary]
     ground = next((grid for grid in grids if grid.is_on_earth), grids[0]).ground
-    write(maps, path, ground and ground.crs, report.classes, report.off_the_map)
+    write(maps, path, ground and ground.named_crs, report.classes, report.off_the_map)
 
 
 def _columns(
@@ -124,7 +125,7 @@ def _add_table(package: Path, name: str, columns: Mapping[str, list[Any]]) -> No
 
 def _to_geojson(package: Path, path: Path, crs: Any, missing: Mapping[str, str]) -> None:
     options = {"DESCRIPTION": _lacking(missing)} if missing else {}
-    if crs and (crs.is_geographic or crs.is_projected):
+    if crs and is_on_earth(crs):
         # GDAL then moves to WGS 84, orients the rings and cuts at the antimeridian.
         options |= {"RFC7946": "YES", "COORDINATE_PRECISION": "10"}
     _convert(package, path, options)

@@ -136,9 +136,9 @@ def _contour(mask: Bytes) -> Any:
 
 def _stretch(grid: Grid) -> Floats:
     """Takes pixels to their shape on the ground, without turning them or changing their area."""
-    if not grid.ground:
+    if not grid.scaled_ground:
         return np.eye(2)
-    axes, lengths, _ = np.linalg.svd(grid.ground.pixel_sides)
+    axes, lengths, _ = np.linalg.svd(grid.place.pixel_sides)
     return axes * (lengths / np.sqrt(lengths.prod())) @ axes.T
 
 

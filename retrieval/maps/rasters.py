@@ -9,7 +9,7 @@ import rasterio
 import rasterio.shutil
 from rasterio.windows import Window
 
-from retrieval.imaging.geotiff import environment
+from retrieval.imaging.gdal import environment
 from retrieval.maps.class_map import ClassMap, palette
 
 
@@ -19,7 +19,7 @@ def write_geotiff(class_map: ClassMap, path: Path, *, as_mask: bool = False) -> 
     profile = {"width": grid.width, "height": grid.height, "count": 1, "dtype": "uint8"}
     profile |= {"driver": "GTiff", "tiled": True, "compress": "deflate", "bigtiff": "if_safer"}
     if grid.ground:
-        profile |= {"crs": grid.ground.crs, "transform": grid.ground.transform}
+        profile |= {"crs": grid.ground.named_crs, "transform": grid.ground.transform}
     no_data = None if as_mask else class_map.no_data
     values = np.uint8(255) * (runs.values == 1) if as_mask else runs.values
     with environment(), rasterio.open(path, "w", **profile, nodata=no_data) as out:
@@ -42,6 +42,8 @@ def write_png(class_map: ClassMap, path: Path, *, as_mask: bool = False) -> None
         centre = ground.to_map(np.array([0.5, 0.5])).tolist()
         world, projection, auxiliary = sidecars(path)
         world.write_text("".join(f"{number!r}\n" for number in (a, d, b, e, *centre)))
+        if not ground.named_crs:
+            return
         projection.write_text(ground.crs.to_wkt(), "utf-8")
         # GDAL, and so QGIS, reads a PNG's coordinate system from this file only.
         srs = escape(ground.crs.to_wkt())

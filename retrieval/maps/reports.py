@@ -116,7 +116,7 @@ class Report:
         placed = [bool(row.summary and row.summary.bounds) for row in self.included]
         unplaced = (row.name for row, on in zip(self.included, placed, strict=True) if not on)
         return self.left_out | dict.fromkeys(
-            unplaced if any(placed) else (), "It has no georeference."
+            unplaced if any(placed) else (), "It has no georeference on the Earth."
         )
 
     @cached_property

@@ -1,18 +1,18 @@
 """Fields and constraints. `docs/architecture.md` explains how the records fit together."""
 
-from retrieval.models.archives import Column, LinkedFolder, Mask, Sheet
+from retrieval.models.archives import Column, LinkedFolder, Mask, Rereading, Sheet
 from retrieval.models.collections import Change, Collection
 from retrieval.models.duplicates import DuplicateScan
 from retrieval.models.evaluations import Evaluation
 from retrieval.models.features import Calibration, Feature, FeatureSet, IndexUpdate, Job, Windows
-from retrieval.models.images import Image, Original, Tag
+from retrieval.models.images import Image, Original, Reading, Tag
 from retrieval.models.partitions import ClassSet, Partition, Preparation, Survey
 from retrieval.models.people import Grant, Invitation, PasswordAttempt, Role, Team, Token
 from retrieval.models.reports import Assessment, CheckPoint, Export, Measurement, Subject
 from retrieval.models.searches import Example, Search
 from retrieval.models.shares import Comment, Share
 from retrieval.models.tasks import Leased, Task
-from retrieval.models.uploads import RefusedFile, Upload
+from retrieval.models.uploads import RefusedFile, Sidecar, Upload
 
 __all__ = [
     "Assessment",
@@ -42,11 +42,14 @@ __all__ = [
     "Partition",
     "PasswordAttempt",
     "Preparation",
+    "Reading",
     "RefusedFile",
+    "Rereading",
     "Role",
     "Search",
     "Share",
     "Sheet",
+    "Sidecar",
     "Subject",
     "Survey",
     "Tag",

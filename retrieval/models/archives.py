@@ -7,6 +7,7 @@ from django.db import models
 
 from retrieval.models.collections import Collection
 from retrieval.models.tasks import Task
+from retrieval.sheets.values import with_symbol
 
 
 class LinkedFolder(Task):
@@ -37,6 +38,17 @@ class LinkedFolder(Task):
     @property
     def refusals(self) -> list[tuple[str, str]]:
         return [(name, cause) for name, (_, cause) in sorted(self.refused.items())[:200]]
+
+
+class Rereading(Task):
+    """After an upgrade: reading a collection's files again, where the readers have changed."""
+
+    collection = models.OneToOneField(Collection, models.CASCADE, related_name="rereading")
+    last_id = models.BigIntegerField(default=0)
+    """Of the images that are done."""
+
+    def __str__(self) -> str:
+        return str(self.collection)
 
 
 class Mask(models.Model):
@@ -73,6 +85,8 @@ class Column(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     unit = models.CharField(max_length=10, blank=True)
     """If it gives the pixel size, in what unit."""
+    symbol = models.CharField(max_length=10, blank=True)
+    """What its numbers were written with, such as % or nm."""
 
     class Meta:
         ordering = ["pk"]
@@ -88,6 +102,9 @@ class Column(models.Model):
         """Its key in an image's `metadata`."""
         return f"c{self.pk}"
 
+    def text(self, value: str | float) -> str:
+        return with_symbol(value, self.symbol)
+
 
 class Sheet(models.Model):
     """A spreadsheet that has been read, and waits for its preview to be accepted."""
@@ -96,8 +113,14 @@ class Sheet(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="sheets")
     uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     name = models.CharField(max_length=200)
-    joined = models.JSONField()
-    """`sheets.joining.Joined`, with its kinds as a list of pairs."""
+    content = models.BinaryField(default=b"")
+    layout = models.JSONField(default=dict)
+    """`sheets.layouts.Layout`: what its uploader has said about how to read it."""
+    found = models.JSONField(default=dict)
+    """The encodings, worksheets and headings that a layout can choose from, and which it got."""
+    joined = models.JSONField(null=True)
+    """`sheets.joining.Joined`, with its kinds as a list of pairs. Null if it cannot be read so."""
+    problem = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

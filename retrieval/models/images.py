@@ -1,13 +1,16 @@
 import unicodedata
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
+import msgspec
 import numpy as np
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
 from retrieval.imaging import Box
+from retrieval.imaging.masks import Areas
+from retrieval.imaging.sidecars import Extras
 from retrieval.models.archives import Column, LinkedFolder
 from retrieval.models.collections import Collection
 from retrieval.texture.measures import Measures
@@ -25,6 +28,7 @@ class Original(models.Model):
     height = models.IntegerField()
     pixel_size = models.FloatField(null=True)
     """Metres, as the file itself gives it."""
+    scale_source = models.CharField(max_length=50, blank=True)
     used_at = models.DateTimeField(null=True)
     """When it last gained or lost a use. An unused original is kept for a while after that.
 
@@ -41,6 +45,23 @@ class Original(models.Model):
     @property
     def file_name(self) -> str:
         return f"{self.sha256[:2]}/{self.sha256}"
+
+
+class Reading(NamedTuple):
+    """All that decides which pixels an original gives."""
+
+    sha256: str
+    mask: Areas = ()
+    extras: Extras = Extras()
+
+    @classmethod
+    def of(cls, sha256: str, mask: Areas, extras: object) -> "Reading":
+        """From stored values."""
+        return cls(sha256, tuple(map(tuple, mask)), msgspec.convert(extras, Extras))
+
+    @property
+    def original(self) -> Original:
+        return Original(sha256=self.sha256)
 
 
 class PresentImages(models.Manager["Image"]):
@@ -83,8 +104,18 @@ class Image(models.Model):
     metadata = models.JSONField(default=dict)
     """By `Column.key`."""
     pixel_size = models.FloatField(null=True)
-    """Metres, from its `scale_column` or else from the file."""
+    """Metres, from the first that it has of the next three, or else from its original."""
+    given_pixel_size = models.FloatField(null=True)
+    """As a person set it."""
     scale_column = models.ForeignKey(Column, models.SET_NULL, null=True, related_name="+")
+    sidecar_scale = models.JSONField(null=True)
+    """Metres, and which file says so."""
+    extras = models.JSONField(default=dict)
+    """An `Extras`: what its sidecars and its users add to the file."""
+    sidecar_stamp = models.CharField(max_length=16, blank=True)
+    """Changes with any of a linked file's sidecars."""
+    omissions = models.JSONField(default=dict)
+    """What was left out when it was read."""
     rose = models.BinaryField(default=b"")
     """The strength of lines at each degree, as 16-bit floats up to 1."""
     orientation = models.FloatField(null=True)
@@ -141,6 +172,25 @@ class Image(models.Model):
             setattr(self, name, getattr(measures, name))
         self.rose = measures.rose.astype("<f2").tobytes()
 
+    @property
+    def reading(self) -> Reading:
+        return Reading.of(self.original.sha256, self.mask, self.extras)
+
+    @property
+    def own_scale(self) -> tuple[float | None, str]:
+        """The pixel size that its files give, and where."""
+        size, source = self.sidecar_scale or (self.original.pixel_size, self.original.scale_source)
+        return size, source
+
+    @property
+    def scale_source(self) -> str:
+        if self.given_pixel_size:
+            return "set by hand"
+        for column in self.collection.columns.all() if self.scale_column_id else ():
+            if column.pk == self.scale_column_id:
+                return f"from the field “{column}”"
+        return f"from {self.own_scale[1] or 'its file'}" if self.pixel_size else ""
+
     @cached_property
     def tag_names(self) -> list[str]:
         return list(self.tags.values_list("name", flat=True))
@@ -150,6 +200,12 @@ class Image(models.Model):
         """Its metadata by name. Prefetch `collection__columns` for many images."""
         columns = self.collection.columns.all() if self.metadata else []
         return {c.name: self.metadata[c.key] for c in columns if c.key in self.metadata}
+
+    @property
+    def field_texts(self) -> dict[str, str]:
+        """The same as people read it, with units."""
+        columns = self.collection.columns.all() if self.metadata else []
+        return {c.name: c.text(self.metadata[c.key]) for c in columns if c.key in self.metadata}
 
     @property
     def name(self) -> str:

@@ -100,6 +100,8 @@ class Partition(models.Model):
     """The classes' areas."""
     particles = models.JSONField(default=dict)
     """As a survey's, which holds for its own partitions."""
+    is_outdated = models.BooleanField(default=False, db_index=True)
+    """Whether its image's extras have changed since it was prepared."""
     is_cancelled = models.BooleanField(default=False)
     """Whether its owner has stopped waiting for the preparation, which others may share."""
     updated_at = models.DateTimeField(auto_now=True)

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from retrieval.imaging import Box
 from retrieval.models.collections import Collection
-from retrieval.models.images import MAX_PATH_LENGTH, Image, Original
+from retrieval.models.images import MAX_PATH_LENGTH, Image, Original, Reading
 
 
 class Search(models.Model):
@@ -67,6 +67,7 @@ class Example(models.Model):
     crop = models.JSONField(null=True)
     """[x, y, width, height]."""
     mask = models.JSONField(default=list)
+    extras = models.JSONField(default=dict)
     pixel_size = models.FloatField(null=True)
 
     local_file: Path | None = None
@@ -83,6 +84,10 @@ class Example(models.Model):
         if self.image:
             return self.image.state == Image.State.MISSING
         return not (self.uploaded or self.local_file)
+
+    @property
+    def reading(self) -> Reading:
+        return Reading.of(self.original.sha256, self.mask, self.extras)
 
     @property
     def file_name(self) -> str:

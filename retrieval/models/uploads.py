@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 
 from retrieval.models.collections import Collection
-from retrieval.models.images import MAX_PATH_LENGTH
+from retrieval.models.images import MAX_PATH_LENGTH, Image
 
 
 class Upload(models.Model):
@@ -44,3 +44,23 @@ class RefusedFile(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Sidecar(models.Model):
+    """An uploaded file that belongs with an image, such as its world file."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="sidecars")
+    image = models.ForeignKey(Image, models.CASCADE, null=True, related_name="sidecars")
+    """Empty while it waits for one."""
+    uploader = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True)
+    path = models.CharField(max_length=MAX_PATH_LENGTH)
+    key = models.TextField()
+    """The folded path of its image, with or without the ending."""
+    content = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["collection", "image"])]
+
+    def __str__(self) -> str:
+        return self.path

@@ -28,7 +28,7 @@ def export(result: Result, path: Path, name: str = "") -> None:
     ending, class_map = format_of(path), result.class_map()
     if ending in VECTOR_FORMATS:
         ground = result.scene.ground
-        layers.write([(name, class_map)], path, ground and ground.crs, class_map.classes)
+        layers.write([(name, class_map)], path, ground and ground.named_crs, class_map.classes)
     elif ending == "tif":
         rasters.write_geotiff(class_map, path)
     else:

@@ -9,7 +9,7 @@ from retrieval.partition import working_copy
 from retrieval.partition.methods import DEFAULT_METHOD, get_method
 from retrieval.partition.scene import Progress, Scene, part_of
 
-VERSION = 3
+VERSION = 4
 """Of a scene's files. Raising it has every scene prepared again."""
 
 

@@ -6,6 +6,7 @@ import msgspec
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging.raster import Raster, Rendering
+from retrieval.imaging.sidecars import Extras
 from retrieval.partition import preparing
 from retrieval.partition.methods import DEFAULT_METHOD, get_method
 from retrieval.partition.scene import OTHER_BANDS, Progress, Scene
@@ -21,6 +22,7 @@ class Recipe(msgspec.Struct, frozen=True):
     """How many further bands the features are meant to have."""
     ignore: tuple[tuple[float, ...], ...] = ()
     """The image's areas to ignore."""
+    extras: Extras = Extras()
 
 
 def follow(

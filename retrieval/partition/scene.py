@@ -166,7 +166,7 @@ class Scene(ABC):
     @cached_property
     def pixel_areas(self) -> Floats | None:
         """The square metres of one pixel in each cell."""
-        if self.ground is None:
+        if not (self.ground and self.ground.has_unit):
             return None
         rows, columns = (
             (

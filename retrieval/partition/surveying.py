@@ -12,6 +12,8 @@ from msgspec import structs
 from retrieval.errors import TexsiteError
 from retrieval.imaging import masks, open_raster, read_header
 from retrieval.imaging.files import sha256_of
+from retrieval.imaging.opening import Accompanied
+from retrieval.imaging.sidecars import Extras
 from retrieval.maps import overlaps, reports, summaries
 from retrieval.maps.class_map import ClassMap
 from retrieval.maps.legends import LegendEntry
@@ -29,6 +31,7 @@ class Input(NamedTuple):
     pixel_size: float | None = None
     """Metres. Without one, the file's own."""
     ignore: masks.Areas = ()
+    extras: Callable[[], Extras] = Extras
 
 
 class _Classified(NamedTuple):
@@ -72,8 +75,9 @@ class Surveyor:
     def _classify(self, place: int, one: Input) -> _Classified:
         recipe, saved = self.class_set.recipe, self.class_set.saved
         with one.open() as file, TemporaryDirectory(dir=self.folder) as scratch:
-            sha256, pixel_size = sha256_of(file), one.pixel_size or read_header(file).pixel_size
-            with open_raster(file, recipe.rendering, one.ignore) as raster:
+            source = Accompanied(file, one.extras())
+            sha256, pixel_size = sha256_of(file), one.pixel_size or read_header(source).pixel_size
+            with open_raster(source, recipe.rendering, one.ignore) as raster:
                 scene = recipes.follow(recipe, raster, Path(scratch))
             plan, basis = (
                 training_sets.first_plan(saved, sha256),

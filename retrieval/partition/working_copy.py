@@ -12,7 +12,7 @@ import rasterio
 from rasterio.windows import Window
 
 from retrieval.imaging import Box
-from retrieval.imaging.geotiff import environment
+from retrieval.imaging.gdal import environment
 from retrieval.imaging.masks import counted
 from retrieval.imaging.raster import Raster
 from retrieval.texture.arrays import Bytes

@@ -12,10 +12,11 @@ from retrieval.models import (
     LinkedFolder,
     Measurement,
     Preparation,
+    Rereading,
     Survey,
 )
 from retrieval.services.background.tasks import TaskType
-from retrieval.services.catalogue import duplicates, links
+from retrieval.services.catalogue import duplicates, links, rereading
 from retrieval.services.indexing import index_updates, work
 from retrieval.services.partitioning import (
     check_points,
@@ -36,6 +37,7 @@ TASKS: list[TaskType[Any]] = [
     TaskType("Maps to measure", Measurement, measurements.measure, measurements.measurable),
     TaskType("Rasters to prepare", Preparation, preparations.prepare, preparations.newest_first),
     TaskType("Linked folders to scan", LinkedFolder, links.scan),
+    TaskType("Collections to read again", Rereading, rereading.reread),
     TaskType("Duplicate scans", DuplicateScan, duplicates.find),
     TaskType("Comparisons of methods", Evaluation, evaluations.measure_next_method),
 ]

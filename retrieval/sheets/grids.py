@@ -1,46 +1,54 @@
-"""A CSV or XLSX file's cells."""
+"""A spreadsheet file's cells."""
 
+import codecs
 import csv
 import re
-import zipfile
-from collections.abc import Iterable, Iterator
-from datetime import date, datetime
+from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO, StringIO
-from typing import Any, NamedTuple
-
-from charset_normalizer import from_bytes
+from itertools import islice
 
 from retrieval.errors import UnreadableFileError
+from retrieval.sheets import workbook_grids
+from retrieval.sheets.cells import MAX_BYTES, Grid, bounded
 
-MAX_BYTES = 200 * 1024**2
-MAX_CELLS = 20_000_000
-MAX_COLUMNS = 200
 DELIMITERS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-Cell = str | float | date
+ENCODINGS = {
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1257": "Baltic",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1258": "Vietnamese",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+    "mac-roman": "Western European, from an old Mac",
+    "cp850": "Western European, from DOS",
+}
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_NOT_A_SHEET = "This is not a CSV, XLSX, XLS or ODS file. Save it as one of those."
 
 
-class Grid(NamedTuple):
-    rows: list[list[Cell]]
-    delimiter: str = ""
-
-
-def readings(data: bytes) -> Iterator[Grid]:
+def readings(data: bytes, encoding: str = "") -> Iterator[Grid]:
     """Each sheet of a workbook, or a text file under each delimiter that it may have."""
     if len(data) > MAX_BYTES:
         raise UnreadableFileError(f"The sheet is over the limit of {MAX_BYTES // 1024**2} MB.")
-    if data.startswith(b"PK\x03\x04"):
-        yield from _workbook(data)
+    if data.startswith(workbook_grids.SIGNATURES):
+        yield from workbook_grids.read(data)
         return
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.8).best()
-    if decoded is None or "\0" in (text := str(decoded).lstrip("\ufeff")):
-        raise UnreadableFileError("This is not a CSV or XLSX file. Save it as one of those.")
+    text = _decoded(data, encoding)
     for delimiter in (mark for mark in DELIMITERS if mark in text):
         rows = csv.reader(
             StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
         )
         try:
-            yield Grid(_bounded(rows), delimiter)
+            yield Grid(bounded(rows), delimiter)
         except csv.Error as error:
             if delimiter == max(DELIMITERS, key=text.count):
                 raise UnreadableFileError(
@@ -48,49 +56,33 @@ def readings(data: bytes) -> Iterator[Grid]:
                 ) from error
 
 
-def _workbook(data: bytes) -> list[Grid]:
-    from openpyxl import load_workbook  # It is slow to load.
+def samples(data: bytes) -> dict[str, str]:
+    """For text that is no UTF-8: a few of its words under each encoding that it may have."""
+    if data.startswith((*workbook_grids.SIGNATURES, *_UTF16_MARKS)):
+        return {}
+    with suppress(UnicodeError):
+        data.decode()
+        return {}
+    lines, found = b"\n".join(islice((one for one in BytesIO(data) if not one.isascii()), 20)), {}
+    for encoding in ENCODINGS:
+        with suppress(UnicodeError):
+            words = re.split(f"[{DELIMITERS}\r\n]", lines.decode(encoding))
+            found[encoding] = ", ".join([word for word in words if not word.isascii()][:3])[:50]
+    return found
 
+
+def _decoded(data: bytes, encoding: str) -> str:
+    """Code pages cannot be told apart by a few words, so a person chooses."""
+    used = "utf-16" if data.startswith(_UTF16_MARKS) else "utf-8-sig"
     try:
-        if (
-            sum(part.file_size for part in zipfile.ZipFile(BytesIO(data)).infolist())
-            > 5 * MAX_BYTES
-        ):
-            raise UnreadableFileError("The workbook unpacks to over 1 GB.")
-        grids = []
-        for sheet in load_workbook(BytesIO(data), read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()
-            grids.append(Grid(_bounded(map(_shown, row) for row in sheet.iter_rows())))
-    except UnreadableFileError:
-        raise
-    except Exception as error:  # The ZIP, XML and workbook readers each have their own.
+        text = data.decode(encoding if encoding and samples(data) else used)
+    except UnicodeError as error:
+        if b"\0" in data:
+            raise UnreadableFileError(_NOT_A_SHEET) from error
+        shown = "; ".join(f"{name}: {text}" for name, text in list(samples(data).items())[:3])
         raise UnreadableFileError(
-            "This is not an XLSX workbook. Save it as one, or as CSV."
+            f"The text is not {ENCODINGS.get(encoding, 'UTF-8')}. Choose its encoding ({shown}, …)."
         ) from error
-    return grids
-
-
-def _shown(cell: Any) -> Cell:
-    value = cell.value
-    if isinstance(value, datetime):
-        return value.date()
-    if isinstance(value, bool) or not isinstance(value, int | float | date):
-        return "" if value is None else str(value)
-    if isinstance(value, int) and re.fullmatch("00+", cell.number_format):  # a padded stock code
-        return str(value).zfill(len(cell.number_format))
-    return value
-
-
-def _bounded(rows: Iterable[Iterable[Cell]]) -> list[list[Cell]]:
-    kept, cells = [], 0
-    for row in rows:
-        line = [cell.strip() if isinstance(cell, str) else cell for cell in row]
-        while line and line[-1] == "":
-            line.pop()
-        kept.append(line)
-        cells += len(line) + 1
-        if cells > MAX_CELLS or len(line) > MAX_COLUMNS:
-            raise UnreadableFileError(
-                f"The sheet has over {MAX_COLUMNS} columns or {MAX_CELLS:,} cells."
-            )
-    return kept
+    if "\0" in text:
+        raise UnreadableFileError(_NOT_A_SHEET)
+    return text

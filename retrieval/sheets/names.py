@@ -5,11 +5,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
-_ENDING = re.compile(r"\.(jpe?g|png|tiff?|webp|avif|gif|bmp|jp2|p[bgpn]m|hei[cf])$", re.IGNORECASE)
+from retrieval.imaging.files import IMAGE_ENDING
 
 
 def has_ending(text: str) -> bool:
-    return bool(_ENDING.search(text))
+    return bool(IMAGE_ENDING.search(text))
 
 
 class Names:
@@ -19,7 +19,7 @@ class Names:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in paths:
             name = _parts(path.casefold())[-1]
-            for key in {name, _ENDING.sub("", name)}:
+            for key in {name, IMAGE_ENDING.sub("", name)}:
                 self._by_name[key].append(path)
 
     def find(self, text: str) -> list[str]:

@@ -10,7 +10,6 @@ from django.utils.safestring import SafeString
 from retrieval.imaging import Box, scale
 from retrieval.models import Image
 from retrieval.services.files.renditions import RENDITIONS
-from retrieval.sheets.values import as_text
 
 register = template.Library()
 
@@ -27,18 +26,13 @@ def icon(name: str) -> SafeString:
 @register.filter
 def picture_url(image: Image, rendition: str = "thumbnail") -> str:
     # Another site on the same port has the same ids; the hash keeps their cached pictures apart.
-    name = RENDITIONS[rendition].file_name(image.original, image.mask)
+    name = RENDITIONS[rendition].file_name(image.reading)
     return f"{reverse('image-rendition', args=[image.pk, rendition])}?{zlib.crc32(name.encode()):x}"
 
 
 @register.filter
 def length_in_units(metres: float) -> str:
     return scale.in_units(metres)
-
-
-@register.filter
-def field_value(value: str | float | None) -> str:
-    return "" if value is None else as_text(value)
 
 
 @register.inclusion_tag("partials/scale_bar.html")

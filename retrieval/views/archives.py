@@ -15,10 +15,13 @@ from retrieval.imaging import scale
 from retrieval.models import Role
 from retrieval.services import edits
 from retrieval.services.catalogue import links, masks, metadata, sheets
+from retrieval.sheets.layouts import Layout
+from retrieval.sheets.values import Conventions, with_symbol
 from retrieval.views.base import Request, cleaned, whole_numbers
 from retrieval.views.collection_settings import links_of, managed
 from retrieval.views.edit_forms import seen_in
-from retrieval.views.forms import ChoicesForm, MaskForm, SheetForm
+from retrieval.views.forms import MaskForm
+from retrieval.views.sheet_forms import ChoicesForm, KindForm, LayoutForm, SheetForm
 
 PREVIEWED_ROWS = 8
 
@@ -51,22 +54,30 @@ def link_status(request: Request, pk: int) -> HttpResponse:
 def fields(request: Request, pk: int) -> HttpResponse:
     collection = get_object_or_404(access.collections(request.user, Role.CONTRIBUTOR), pk=pk)
     if request.method == "POST":
-        data = cleaned(form := SheetForm(request.POST, request.FILES))
+        data = cleaned(SheetForm(request.POST, request.FILES))
         name, content = data["file"].name, data["file"].read(sheets.MAX_BYTES + 1)
-        sheet = sheets.preview(collection, request.user, name, content, form.conventions())
+        sheet = sheets.preview(collection, request.user, name, content, Layout())
         return redirect("sheet", sheet.pk)
     role = access.role_in(request.user, collection)
     context = {"collection": collection, "form": SheetForm(), "may_remove": role == Role.MANAGER}
+    context["kind_form"] = KindForm(auto_id=False)
     return render(request, "collections/fields.html", context)
 
 
 def sheet(request: Request, pk: str) -> HttpResponse:
     """The preview. It is asked for again whenever a choice on it changes."""
-    if not (read := access.sheets(request.user).filter(pk=pk).first()):
+    if not (read := access.sheets(request.user).defer("content").filter(pk=pk).first()):
         raise NotFoundError("This preview has ended: it was imported, or is over a day old.")
+    if "read_again" in request.POST:
+        sheets.read_again(read, LayoutForm(read, request.POST).layout())
+        return redirect("sheet", read.pk)
+    context: dict[str, Any] = {"sheet": read, "collection": read.collection}
+    context["layout_form"] = LayoutForm(read)
+    if read.joined is None:
+        return render(request, "collections/sheet.html", context)
     given = request.POST or request.GET
     choices = ChoicesForm(given).choices() if given else sheets.likely_choices(read)
-    context: dict[str, Any] = {"sheet": read, "collection": read.collection, "choices": choices}
+    context["choices"] = choices
     try:
         context["outcome"] = outcome = sheets.outcome(read, choices)
         if request.method == "POST":
@@ -82,10 +93,27 @@ def sheet(request: Request, pk: str) -> HttpResponse:
     rows = read.joined["rows"]
     context |= {
         "matched": len(rows),
-        "rows": sorted(rows.items())[:PREVIEWED_ROWS],
+        "rows": [
+            (path, _as_shown(read.joined, rows[path])) for path in sorted(rows)[:PREVIEWED_ROWS]
+        ],
         "units": scale.UNITS,
     }
     return render(request, "collections/sheet.html", context)
+
+
+def _as_shown(joined: dict[str, Any], values: list[Any]) -> list[str]:
+    symbols = (joined.get("symbols", {}).get(name, "") for name, _ in joined["kinds"])
+    pairs = zip(values, symbols, strict=True)
+    return ["" if value is None else with_symbol(value, symbol) for value, symbol in pairs]
+
+
+@require_POST
+def set_kind(request: Request, pk: int, column_pk: int) -> HttpResponse:
+    column = get_object_or_404(managed(request, pk).columns.all(), pk=column_pk)
+    given = cleaned(KindForm(request.POST))
+    metadata.set_kind(column, given.pop("kind"), Conventions(**given))
+    messages.success(request, f"“{column}” is now a {column.kind} field.")
+    return redirect("fields", pk)
 
 
 @require_POST

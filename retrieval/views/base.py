@@ -143,7 +143,7 @@ def picture_response(subject: Image | Example, rendition: str) -> FileResponse:
     try:
         return cached(
             FileResponse(
-                RENDITIONS[rendition].open(subject.original, subject.mask),
+                RENDITIONS[rendition].open(subject.reading),
                 content_type="image/jpeg",
             )
         )

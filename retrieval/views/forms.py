@@ -1,18 +1,17 @@
+from pathlib import PurePosixPath
 from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
 from django.forms import model_to_dict
 
-from retrieval.imaging import Box
+from retrieval.imaging import Box, scale
 from retrieval.methods import CONTENTS, best_method_for
-from retrieval.models import ClassSet, Collection
+from retrieval.models import ClassSet, Collection, Image
 from retrieval.models.collections import method_choices
 from retrieval.partition import methods as partition_methods
 from retrieval.partition.methods.tiles import DEFAULT_TILE, MAX_TILE, MIN_TILE
-from retrieval.services.catalogue import sheets
-from retrieval.sheets.values import Conventions
-from retrieval.views.base import cleaned
+from retrieval.services.catalogue.filters import Filters
 from retrieval.views.edit_forms import EditForm
 from retrieval.views.search_forms import BoxField
 
@@ -104,36 +103,45 @@ class PartitionForm(forms.Form):
         return [name for name, one in partition_methods.METHODS.items() if one.has_tiles]
 
 
-class SheetForm(forms.Form):
-    file = forms.FileField(label="CSV or XLSX file")
-    decimal = forms.ChoiceField(
-        label="Decimal mark",
-        choices={"": "As the sheet shows", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"},
-        required=False,
-    )
-    dates = forms.ChoiceField(
-        choices={"": "As the sheet shows", "day-first": "Day first", "month-first": "Month first"},
-        required=False,
-    )
-
-    def conventions(self) -> Conventions:
-        return Conventions.chosen(self.cleaned_data["decimal"], self.cleaned_data["dates"])
-
-
-class ChoicesForm(forms.Form):
-    """For a sheet that has been previewed."""
-
-    pixel_size = forms.CharField(required=False, strip=False)
-    unit = forms.CharField(required=False)
-    clear_empty = forms.BooleanField(required=False)
-
-    def choices(self) -> sheets.Choices:
-        return sheets.Choices(**cleaned(self))
-
-
 class MaskForm(forms.Form):
     folder = forms.CharField(required=False, max_length=600, strip=False)
     boxes = forms.CharField(required=False, max_length=2000)
 
     def clean_boxes(self) -> list[Box | None]:
         return [BoxField().clean(text) for text in self.cleaned_data["boxes"].split()]
+
+
+class ScaleForm(forms.Form):
+    pixels = forms.FloatField(label="This many pixels", initial=1, min_value=0.01)
+    length = forms.CharField(
+        label="Are this long",
+        required=False,
+        max_length=40,
+        widget=forms.TextInput({"placeholder": "Such as 5 µm or 0.3 m"}),
+    )
+
+    def __init__(self, image: Image, data: Any) -> None:
+        super().__init__(data)
+        folders = (parent.as_posix() for parent in PurePosixPath(image.path).parents[:-1])
+        choices = {f"/{folder}": f"The folder {folder}" for folder in folders}
+        choices = {"image": "This image", **choices, "/": "The whole collection"}
+        self.image, self.fields["scope"] = image, forms.ChoiceField(label="For", choices=choices)
+
+    def clean_length(self) -> float | None:
+        if "undo" in self.data:
+            return None
+        if metres := scale.parse_length(self.cleaned_data["length"]):
+            return metres
+        raise forms.ValidationError("Give a length with its unit, such as 5 µm or 0.3 m.")
+
+    def metres(self) -> float | None:
+        return (
+            self.cleaned_data["length"]
+            and self.cleaned_data["length"] / self.cleaned_data["pixels"]
+        )
+
+    def images(self) -> QuerySet[Image]:
+        collection, scope = self.image.collection, self.cleaned_data["scope"]
+        if scope == "image":
+            return collection.images.filter(pk=self.image.pk)
+        return Filters(folder=scope).apply(collection.images.all(), collection)

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from retrieval import access
+from retrieval.imaging.zips import ENCODINGS
 from retrieval.models import Collection, Role
 from retrieval.services.catalogue import ingest, refusals, uploads
 from retrieval.services.catalogue.refusals import Refusal
@@ -18,7 +19,7 @@ from retrieval.views.base import Request, download, whole_number, whole_numbers
 def batch(request: Request, pk: int) -> HttpResponse:
     collection = _open_to_add(request, pk)
     files, paths = request.FILES.getlist("files"), request.POST.getlist("paths")
-    return _answer(ingest.add_posted(collection, request.user, files, paths))
+    return _answer(ingest.add_posted(collection, request.user, files, paths, _encoding(request)))
 
 
 @require_POST
@@ -39,7 +40,7 @@ def chunk(request: Request, pk: str) -> HttpResponse:
     if length := int(request.headers.get("Content-Length") or 0):
         uploads.append(upload, whole_number(request, "offset"), length, cast(IO[bytes], request))
         return JsonResponse({"received": uploads.received(upload)})
-    return _answer(uploads.finish(upload))
+    return _answer(uploads.finish(upload, _encoding(request)))
 
 
 def refused(request: Request, pk: int) -> HttpResponseBase:
@@ -66,4 +67,12 @@ def _open_to_add(request: Request, pk: int) -> Collection:
 
 
 def _answer(receipt: ingest.Receipt) -> JsonResponse:
-    return JsonResponse(receipt.summary() | {"ids": receipt.added})
+    unclear = {
+        name: [(code, f"{ENCODINGS[code]}: {text}") for code, text in readings.items()]
+        for name, readings in receipt.unclear_zips.items()
+    }
+    return JsonResponse(receipt.summary() | {"ids": receipt.added, "unclearZips": unclear})
+
+
+def _encoding(request: Request) -> str:
+    return request.GET.get("zip_encoding", "")

@@ -15,27 +15,28 @@ export async function refuse(form, batch, reason) {
 export async function send(form, batch, onProgress) {
   const token = form.elements.csrfmiddlewaretoken.value;
   const post = (url, body, progress) => persist(() => request(url, body, token, progress));
+  const query = batch[0].encoding ? `?zip_encoding=${batch[0].encoding}` : "";
   try {
-    if (batch[0].file.size > CHUNK_BYTES) return await inChunks(form, batch[0], post, onProgress);
+    if (batch[0].file.size > CHUNK_BYTES) return await inChunks(form, batch[0], post, onProgress, query);
     const body = new FormData();
     for (const { path, file } of batch) {
       body.append("paths", path);
       body.append("files", file, "file");
     }
-    return await post(form.action, body, onProgress);
+    return await post(form.action + query, body, onProgress);
   } catch (error) {
     return refuse(form, batch, error.message);
   }
 }
 
-async function inChunks(form, { path, file }, post, onProgress) {
+async function inChunks(form, { path, file }, post, onProgress, query) {
   const about = new URLSearchParams({ path, fingerprint: await fingerprint(file) });
   let { url, received } = await post(`${form.dataset.beginUrl}?size=${file.size}`, about);
   while (received < file.size) {
     const chunk = file.slice(received, received + CHUNK_BYTES, "application/octet-stream");
     ({ received } = await post(`${url}?offset=${received}`, chunk, (sent) => onProgress(received + sent)));
   }
-  return post(url, null);
+  return post(url + query, null);
 }
 
 // Sibling tiles of a survey can share a name, a size and even a date, so some bytes count too.

@@ -21,6 +21,22 @@ export class UploadReport {
     return this.#listings > 0 || this.#tally.settled < this.#tally.files;
   }
 
+  get isListing() {
+    return this.#listings > 0;
+  }
+
+  askForEncoding(path, readings, onChoice) {
+    const question = this.element.querySelector("template").content.firstElementChild.cloneNode(true);
+    question.querySelector("strong").textContent = path;
+    question.elements.encoding.append(...readings.map(([code, text]) => new Option(text, code)));
+    question.addEventListener("submit", (event) => {
+      event.preventDefault();
+      question.remove();
+      onChoice(question.elements.encoding.value);
+    });
+    this.element.append(question);
+  }
+
   begin() {
     if (!this.busy) {
       this.#tally = { files: 0, settled: 0, bytes: 0, sent: 0, stored: 0, duplicates: 0, refused: 0 };

@@ -6,10 +6,12 @@ import { UploadReport } from "./upload-report.js";
 
 const BATCH_FILES = 96;
 const SENDERS = 2;
+const SIDECAR = /\.(\w{2,4}w|wld|prj|aux\.xml|msk|txt|hdr)$/i;
 
 export function uploadZone(form) {
   const report = new UploadReport(document.querySelector("[data-upload-report]"));
   const waiting = [];
+  const sidecars = []; // They go last, or one might be given to an older image of the same name.
   let senders = 0;
 
   async function add(items) {
@@ -18,14 +20,19 @@ export function uploadZone(form) {
       report.expect(item);
       const reason = objection(item, Number(form.dataset.maxBytes));
       if (reason) settle([item], await refuse(form, [item], reason));
+      else if (SIDECAR.test(item.path)) sidecars.push(item);
       else if (waiting.push(item) >= BATCH_FILES) drain();
     }
-    drain();
     report.end();
+    drain();
   }
 
   function settle(batch, receipt) {
     report.settle(batch, receipt);
+    for (const [path, readings] of Object.entries(receipt.unclearZips ?? {})) {
+      const { file } = batch.find((item) => item.path.normalize() === path) ?? batch[0];
+      report.askForEncoding(path, readings, (encoding) => add([{ path, file, encoding }]));
+    }
     document.body.dispatchEvent(new Event("uploaded"));
   }
 
@@ -37,6 +44,10 @@ export function uploadZone(form) {
       settle(batch, await send(form, batch, (bytes) => report.sending(batch, bytes)));
     }
     senders -= 1;
+    if (!senders && !report.isListing && sidecars.length) {
+      for (const item of sidecars.splice(0)) waiting.push(item);
+      drain();
+    }
   }
 
   form.addEventListener("change", ({ target }) => {
@@ -58,7 +69,7 @@ function takeBatch(waiting) {
   let [count, bytes] = [1, waiting[0].file.size];
   while (count < Math.min(waiting.length, BATCH_FILES)) {
     bytes += waiting[count].file.size;
-    if (bytes > CHUNK_BYTES) break;
+    if (bytes > CHUNK_BYTES || waiting[count].encoding !== waiting[0].encoding) break;
     count += 1;
   }
   return waiting.splice(0, count);

@@ -1,7 +1,6 @@
 import re
 import signal
 import stat
-import subprocess
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
@@ -10,7 +9,7 @@ import pytest
 import requests
 
 from tests.commands.conftest import Broker
-from tests.sites import Site, descendants, free_port, program, wait_for
+from tests.sites import Site, certify, descendants, free_port, wait_for
 from texsite import network
 
 ADD_IMAGES = """
@@ -94,10 +93,7 @@ def test_a_redis_url_moves_the_tasks_to_redis(site, broker):
 
 
 def test_redis_over_tls_needs_a_trusted_certificate_for_its_name(site, tmp_path):
-    port, key, certificate = free_port(), tmp_path / "key.pem", tmp_path / "certificate.pem"
-    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    make = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate]
-    subprocess.run([program("openssl"), *make, *subject], check=True, capture_output=True)
+    port, (key, certificate) = free_port(), certify(tmp_path)
     files = ["--tls-cert-file", certificate, "--tls-key-file", key]
     broker = Broker(tmp_path, "--tls-port", str(port), "--tls-auth-clients", "no", *files)
 

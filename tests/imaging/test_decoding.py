@@ -63,7 +63,7 @@ def test_deep_grey_matches_its_8_bit_twin(samples):
 def test_a_narrow_range_is_stretched_and_nan_is_masked():
     samples = 30_000 + LINES
     samples[:10] = np.nan
-    found = decode(encode(Image.fromarray(samples), "TIFF"))
+    found = decode(encode(Image.fromarray(samples), "TIFF"), keeps_canvas=True)
     assert (found.pixels.min(), found.pixels.max()) == (0, 255)
     assert found.valid.tolist() == np.isfinite(samples).tolist()
 
@@ -75,7 +75,7 @@ def test_what_lies_under_transparency_does_not_count():
         for seed in (1, 2)
     )
     assert np.array_equal(first.pixels, second.pixels)
-    assert not first.valid[:, :80].any()
+    assert (first.valid, first.source.x) == (None, 80)
 
 
 def test_a_black_drawing_on_transparency_keeps_its_lines():

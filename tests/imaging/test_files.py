@@ -36,7 +36,7 @@ def test_a_folder_gives_its_files_and_zip_members_but_no_litter(tmp_path):
     [
         ("a\\b.png", "a/b.png"),
         ("/../cafe\u0301/木🪵.png", "caf\u00e9/木🪵.png"),
-        ("a\x00\n\udce9.png", "a\ufffd\ufffd\ufffd.png"),
+        ("a\x00\n\udce9.png", "a\ufffd\ufffd%E9.png"),
     ],
 )
 def test_names_are_cleaned(name, clean):

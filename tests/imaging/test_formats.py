@@ -71,7 +71,8 @@ def test_all_of_pngsuite_agrees_with_libpng():
     paths = sorted(real_data("formats/pngsuite").glob("[!x]*.png"))
     assert len(paths) > 100
     for path in paths:
-        picture, expected = read_picture(path), cv2.imread(path, cv2.IMREAD_COLOR_RGB)
+        picture = read_picture(path, keeps_canvas=True)
+        expected = cv2.imread(path, cv2.IMREAD_COLOR_RGB)
         alpha = np.asarray(Image.open(path).convert("RGBA"))[..., 3]
         shown = (alpha == alpha.max()) & (True if picture.valid is None else picture.valid)
         assert np.abs(picture.pixels[shown] - expected[shown].astype(float)).mean() < 2, path.name

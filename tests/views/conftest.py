@@ -10,7 +10,7 @@ from retrieval.services.people import accounts
 from retrieval.services.search import evaluations, examples, searches
 from retrieval.services.search.search_requests import SearchRequest
 from retrieval.services.sharing import shares
-from retrieval.sheets.values import Conventions
+from retrieval.sheets.layouts import Layout
 from tests.rasters import geotiff, landscape
 from tests.samples import few_materials
 from tests.sites import signed_in
@@ -51,7 +51,7 @@ def world(django_user_model, collection, add, finish, stranger):
     w.link = collection.linked_folders.create(path="/nowhere")
     w.column = collection.columns.create(name="Alloy", kind="text")
     w.mask = collection.masks.create(folder="none", areas=[], width=1, height=1)
-    w.sheet = sheets.preview(collection, w.owner, "a.csv", b"file,a\nmap.tif,1", Conventions())
+    w.sheet = sheets.preview(collection, w.owner, "a.csv", b"file,a\nmap.tif,1", Layout())
     people = ("admin", "owner", "teammate", "stranger")
     w.clients = {name: signed_in(getattr(w, name)) for name in people} | {"signed out": Client()}
     w.token = w.owner.tokens.get()

@@ -60,7 +60,7 @@ def test_a_missing_thumbnail_is_made_again(as_owner, filled):
     image = filled.images.first()
     url = reverse("image-rendition", args=[image.pk, "thumbnail"])
     before = as_owner.get(url).getvalue()
-    storages["derived"].delete(renditions.THUMBNAIL.file_name(image.original))
+    storages["derived"].delete(renditions.THUMBNAIL.file_name(image.reading))
     assert as_owner.get(url).getvalue() == before
 
 

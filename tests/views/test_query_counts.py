@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 
 from retrieval.services.catalogue import sheets, tags
 from retrieval.services.sharing import shares
-from retrieval.sheets.values import Conventions
+from retrieval.sheets.layouts import Layout
 from tests.samples import few_materials, materials
 
 COUNTS = {
@@ -29,7 +29,7 @@ COUNTS = {
     "/s/{token}/1/thumbnail.jpg": 8,
     "/people/": 11,
     "/account/": 4,
-    "/status/": 51,
+    "/status/": 56,
     "/admin/retrieval/image/": 5,
     "/api/v1/collections/{collection}/images/": 7,
     "/api/v1/searches/": 7,
@@ -46,7 +46,7 @@ def test_pages_take_a_fixed_number_of_queries(
         finish()
         tags.add(collection.images.all(), "a, b")
         sheet = "File,Code\n" + "".join(f"{name},0{len(name)}\n" for name in files)
-        sheets.apply(sheets.preview(collection, owner, "a", sheet.encode(), Conventions()))
+        sheets.apply(sheets.preview(collection, owner, "a", sheet.encode(), Layout()))
         saved = search(materials()["oak/oak-09.jpg"])
         share = shares.share(saved, shares.ShareOptions("Page", team=team))
         shares.comment(share, owner, "Look", 1)

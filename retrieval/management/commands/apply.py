@@ -1,4 +1,3 @@
-import re
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from functools import partial
@@ -11,7 +10,8 @@ from django.core.management.base import CommandError
 from msgspec import structs
 from tqdm import tqdm
 
-from retrieval.imaging import files
+from retrieval.imaging import files, sidecars
+from retrieval.imaging.files import IMAGE_ENDING
 from retrieval.management.base import (
     TexsiteCommand,
     add_json_option,
@@ -33,10 +33,6 @@ from retrieval.services.files import downloads, originals
 from retrieval.services.partitioning import class_sets, report_tables, reports, surveys
 from retrieval.sheets import workbooks
 
-IMAGE_NAME = re.compile(
-    r".*\.(avif|bmp|gif|hei[cf]|jp2|jpe?g|p[gp]m|png|tiff?|webp)", re.IGNORECASE
-)
-"""A folder's other files, such as notes and world files, are passed over."""
 MAX_WORKERS = 4
 """Each holds one image's features."""
 
@@ -145,11 +141,14 @@ def _on_disk(options: dict[str, Any]) -> Iterator[Input]:
         if not path.exists():
             raise CommandError(f"No such file or folder: {path}")
         for inner, file in files.list_folder(path) if path.is_dir() else [("", path)]:
-            is_image = IMAGE_NAME.fullmatch(inner) or file.is_dir() or not inner
+            # A folder's other files, such as notes and world files, are passed over.
+            is_image = IMAGE_ENDING.search(inner) or file.is_dir() or not inner
             if is_image and not files.is_system_file(inner):
                 name = files.clean_name((len(options["paths"]) == 1 and inner) or f"{path}/{inner}")
-                opener = partial(files.open_file, file)
-                yield Input(name, opener, name.rpartition("/")[0], options["pixel_size"])
+                opener, extras = partial(files.open_file, file), partial(sidecars.beside, file)
+                yield Input(
+                    name, opener, name.rpartition("/")[0], options["pixel_size"], (), extras
+                )
 
 
 def _stored(collection: Collection, options: dict[str, Any]) -> Iterator[Input]:
@@ -167,6 +166,7 @@ def _stored(collection: Collection, options: dict[str, Any]) -> Iterator[Input]:
             reports.specimen_of(image, column),
             size or image.pixel_size,
             image.mask,
+            partial(getattr, image.reading, "extras"),
         )
 
 

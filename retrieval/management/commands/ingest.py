@@ -6,6 +6,8 @@ from typing import Any
 from django.core.management.base import CommandError
 from tqdm import tqdm
 
+from retrieval.imaging import sidecars, zips
+from retrieval.imaging.decoding import omissions_in_words
 from retrieval.imaging.files import walk
 from retrieval.management.base import TexsiteCommand, add_json_option, indexing, positive
 from retrieval.methods import METHODS
@@ -34,6 +36,13 @@ class Command(TexsiteCommand):
             metavar="N",
             help="let a rescan remove this many images whose files have gone",
         )
+        parser.add_argument(
+            "--zip-encoding",
+            choices=zips.ENCODINGS,
+            default="",
+            metavar="NAME",
+            help="of the names in a ZIP that does not say, such as cp850 or gbk",
+        )
         add_json_option(parser)
 
     def handle(self, *args: Any, paths: list[Path], **options: Any) -> None:
@@ -47,11 +56,16 @@ class Command(TexsiteCommand):
             if options["link"]:
                 receipt = _link(collection, paths, options["allow_removal"])
             else:
-                receipt = _store(collection, paths)
+                receipt = _store(collection, paths, options["zip_encoding"])
 
         receipt.move_failed_to_refused(collection)
         for refusal in receipt.refused:
             self.fail(*refusal)
+        if receipt.unclear_zips:
+            self.stderr.write("Name the encoding with --zip-encoding.")
+        added = set(receipt.added)
+        for image in (one for one in collection.images.exclude(omissions={}) if one.pk in added):
+            self.stderr.write(f"{image.path}: {' '.join(omissions_in_words(image.omissions))}")
         for held in collection.linked_folders.exclude(held_count=0):
             self.stderr.write(f"If {held} is right as it is: --allow-removal {held.held_count}")
         if options["json"]:
@@ -76,7 +90,13 @@ def _are_linked(paths: list[Path]) -> bool:
     return all(LinkedFolder.objects.filter(path=str(path.resolve())).exists() for path in paths)
 
 
-def _store(collection: Collection, paths: list[Path]) -> ingest.Receipt:
-    entries = chain.from_iterable(map(walk, paths))
+def _store(collection: Collection, paths: list[Path], zip_encoding: str) -> ingest.Receipt:
+    entries = chain.from_iterable(walk(path, zip_encoding) for path in _with_sidecars(paths))
     bar = tqdm(entries, "Storing", unit=" files", disable=None, delay=0.5, leave=False)
     return ingest.add_files(collection, bar, uploader=None)
+
+
+def _with_sidecars(paths: list[Path]) -> list[Path]:
+    """A single file brings along those that lie beside it."""
+    beside = (one for path in paths if path.is_file() for one in sidecars.paths_beside(path))
+    return list(dict.fromkeys([*paths, *beside]))

@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -9,8 +10,10 @@ from django.core.management.base import CommandError
 from msgspec import structs
 
 from retrieval.imaging import open_raster, read_header
+from retrieval.imaging.decoding import omissions_in_words
 from retrieval.imaging.files import sha256_of
 from retrieval.imaging.ground import Ground
+from retrieval.imaging.opening import Accompanied, accompanied
 from retrieval.imaging.raster import Raster, Rendering, check_inside
 from retrieval.management.base import (
     TexsiteCommand,
@@ -58,6 +61,7 @@ class Command(TexsiteCommand):
         add("--method", choices=METHODS, default=DEFAULT_METHOD)
         add("--tile", type=positive, metavar="N", help="radon-gabor's tile size; default: 128")
         add("--bands", type=numbers, default=(), metavar="R,G,B", help="of a TIFF, from 1")
+        add("--keep-collar", action="store_true", help="a map's plain border is data")
         add_measuring_options(parser)
         add("--save-set", type=Path, metavar="FILE", help="also write a set, for texsite apply")
         add(
@@ -77,7 +81,9 @@ class Command(TexsiteCommand):
                 if given and path.exists() and given.exists() and path.samefile(given):
                     raise CommandError(f"{path} would overwrite the {what}.")
         with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder, writing(out) as draft:
-            result, plan = _solved(image, plan, Path(folder), options)
+            with accompanied(image) as (file, extras):
+                extras = structs.replace(extras, keeps_collar=options["keep_collar"])
+                result, plan = _solved(Accompanied(file, extras), plan, Path(folder), options)
             exports.export(result, draft, image.name)
             if set_path:
                 _save_set(result, plan, image, set_path)
@@ -91,19 +97,23 @@ class Command(TexsiteCommand):
         self.stdout.write(f"Wrote {out}")
 
 
-def _solved(image: Path, plan: Plan, folder: Path, options: dict[str, Any]) -> tuple[Result, Plan]:
+def _solved(
+    source: Accompanied, plan: Plan, folder: Path, options: dict[str, Any]
+) -> tuple[Result, Plan]:
+    pixel_size = options["pixel_size"] or read_header(source).pixel_size
     with (
-        open_raster(image, rendering := Rendering(options["bands"])) as raster,
+        open_raster(source, rendering := Rendering(options["bands"])) as raster,
         progress_bar("Preparing", "%") as show,
     ):
         for click in plan.clicks:
             check_inside(click.x, click.y, raster.width, raster.height)
         if options["labels"]:
             plan = _painted(raster, options["labels"], options["class_field"])
+        for sentence in omissions_in_words(raster.omissions):
+            print(sentence, file=sys.stderr)
         recipe = Recipe(options["method"], options["tile"], rendering)
         scene = recipes.follow(recipe, raster, folder, lambda share: show(int(100 * share), 100))
     plan = structs.replace(plan, min_patch=options["min_patch"] or 1, unit=options["unit"])
-    pixel_size = options["pixel_size"] or read_header(image).pixel_size
     return replace(solve(scene, plan), pixel_size=pixel_size), plan
 
 

@@ -14,7 +14,7 @@ from rasterio.errors import RasterioError
 from rasterio.windows import Window
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
-from retrieval.imaging.geotiff import check_limits, environment
+from retrieval.imaging.gdal import check_limits, environment
 from retrieval.partition.labels.base import Frame, Label
 from retrieval.partition.working_copy import blocks
 

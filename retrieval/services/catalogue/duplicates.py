@@ -7,12 +7,11 @@ from django.db.models import QuerySet
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging.copies import group_copies
-from retrieval.models import Collection, DuplicateScan, Image, Original
+from retrieval.models import Collection, DuplicateScan, Image, Reading
 from retrieval.services.background import tasks
 from retrieval.services.catalogue import images, successors
 from retrieval.services.files import renditions
 from retrieval.services.indexing import changes
-from retrieval.texture.arrays import Bytes
 
 _BATCH = 10_000
 
@@ -84,16 +83,14 @@ def _quality(image: Image) -> tuple[float, int, int]:
 def find(scan: DuplicateScan, progress: tasks.Progress) -> None:
     revision, by_hash = scan.collection.revision, defaultdict(list)
     ready = scan.collection.images.filter(state=Image.State.READY).order_by("pk")
-    for pk, sha256 in ready.values_list("pk", "original__sha256"):
+    readings = {}
+    for pk, sha256, *how in ready.values_list("pk", "original__sha256", "mask", "extras"):
         by_hash[sha256].append(pk)
+        readings[sha256] = Reading.of(sha256, *how)
     hashes = list(by_hash)
-    masks = dict(ready.exclude(mask=[]).values_list("original__sha256", "mask"))
-
-    def thumbnail(number: int) -> Bytes:
-        sha256 = hashes[number]
-        return renditions.thumbnail_pixels(Original(sha256=sha256), masks.get(sha256, ()))
-
-    found = group_copies(len(hashes), thumbnail, progress)
+    found = group_copies(
+        len(hashes), lambda number: renditions.thumbnail_pixels(readings[hashes[number]]), progress
+    )
     ids = ([pk for number in group for pk in by_hash[hashes[number]]] for group in found)
     DuplicateScan.objects.filter(pk=scan.pk).update(
         groups=[group for group in ids if len(group) > 1], revision=revision

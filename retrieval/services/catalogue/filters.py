@@ -48,8 +48,8 @@ class Condition(msgspec.Struct, frozen=True):
         decimal = Conventions().inferred_from([[self.value]]).decimal or "."
         kind = cast(Kind, column.kind)
         try:
-            _, values = read_column(self.field, {0: self.value}, Conventions(decimal), kind)
-            return values[0]
+            read = read_column("", {0: self.value}, Conventions(decimal), kind, column.symbol)
+            return read.values[0]
         except (InvalidRequestError, KeyError) as error:
             sample = "2.5" if kind == "number" else "2027-01-31"
             raise InvalidRequestError(f"“{column}” needs a {kind}, such as {sample}.") from error
@@ -100,11 +100,15 @@ class Filters(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def in_folder(images: QuerySet[Image], folder: str) -> QuerySet[Image]:
-    name = Image.folded(clean_name(folder))
+    return starting_with(images, f"{Image.folded(clean_name(folder))}/")
+
+
+def starting_with(images: QuerySet[Image], start: str) -> QuerySet[Image]:
+    """By their folded paths."""
     if connection.vendor == "sqlite":  # Its LIKE uses no index.
-        # "0" is the character after "/".
-        return images.filter(search_path__gt=f"{name}/", search_path__lt=f"{name}0")
-    return images.filter(search_path__startswith=f"{name}/")
+        end = start[:-1] + chr(ord(start[-1]) + 1)
+        return images.filter(search_path__gte=start, search_path__lt=end)
+    return images.filter(search_path__startswith=start)
 
 
 def _moment(day: date, clock: time) -> datetime:

@@ -11,9 +11,10 @@ from django.core.files import File
 from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging.decoding import check_whole
 from retrieval.imaging.files import Entry, unpack
+from retrieval.imaging.zips import UnknownEncodingError
 from retrieval.models import Collection, Image, Mask, Original
 from retrieval.models.images import MAX_PATH_LENGTH
-from retrieval.services.catalogue import images, masks, refusals
+from retrieval.services.catalogue import images, masks, refusals, uploaded_sidecars
 from retrieval.services.catalogue.refusals import Refusal
 from retrieval.services.files import originals
 from retrieval.services.indexing import changes, feature_sets
@@ -27,6 +28,8 @@ class Receipt:
     """The ids of the images that now wait for a worker."""
     duplicates: int = 0
     refused: list[Refusal] = field(default_factory=list)
+    unclear_zips: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each refused ZIP whose names need an encoding, how one of them reads under each."""
 
     def summary(self) -> dict[str, object]:
         refused = [refusal._asdict() for refusal in self.refused]
@@ -46,11 +49,21 @@ def add_files(collection: Collection, entries: Iterable[Entry], uploader: User |
     receipt, entries = Receipt(), iter(entries)
     while _add_batch(collection, entries, uploader, receipt):
         pass
+    misfits = list(uploaded_sidecars.pair(collection, uploader))
+    waiting = uploaded_sidecars.still_waiting(collection, uploader)
+    # Over the web, its image may be in the next request.
+    receipt.refused += misfits if uploader else misfits + waiting
+    if uploader:
+        refusals.record(collection, uploader, misfits + waiting)
     return receipt
 
 
 def add_posted(
-    collection: Collection, uploader: User, files: Sequence["File[bytes]"], paths: Sequence[str]
+    collection: Collection,
+    uploader: User,
+    files: Sequence["File[bytes]"],
+    paths: Sequence[str],
+    zip_encoding: str = "",
 ) -> Receipt:
     """Add the files of a request. `paths` come apart, since Django strips a name's folders."""
     if paths and len(paths) != len(files):
@@ -58,7 +71,9 @@ def add_posted(
     names = paths or [str(file.name) for file in files]
     refusals.forget(collection, uploader, names)
     named = zip(names, files, strict=True)
-    entries = (entry for path, file in named for entry in unpack(Entry(path, file.open)))
+    entries = (
+        entry for path, file in named for entry in unpack(Entry(path, file.open), zip_encoding)
+    )
     return add_files(collection, entries, uploader)
 
 
@@ -87,17 +102,22 @@ def create(collection: Collection, fresh: Sequence[Image]) -> list[int]:
 def _add_batch(
     collection: Collection, entries: Iterator[Entry], uploader: User | None, receipt: Receipt
 ) -> bool:
-    names, arrivals, refused = [], [], []
+    names, arrivals, refused, taken = [], [], [], 0
     with ExitStack() as stack:
         for entry in islice(entries, BATCH):
             try:
+                taken += 1
                 check_path(entry.name)
-                arrival = stack.enter_context(originals.receive(entry))
+                if not (image_file := uploaded_sidecars.take(collection, uploader, entry)):
+                    continue
+                arrival = stack.enter_context(originals.receive(image_file))
                 check_whole(arrival.content, arrival.original.format)
                 arrivals.append(arrival)
                 names.append(entry.name)
             except UnreadableFileError as error:
                 refused.append(Refusal(entry.name, str(error)))
+                if isinstance(error, UnknownEncodingError):
+                    receipt.unclear_zips[entry.name] = error.readings
         stored = originals.store(arrivals)
     if stored:
         added = _register(collection, list(zip(names, stored, strict=True)), uploader)
@@ -107,7 +127,7 @@ def _add_batch(
         refusals.forget(collection, uploader, names)
         refusals.record(collection, uploader, refused)
     receipt.refused += refused
-    return len(names) + len(refused) == BATCH
+    return taken == BATCH
 
 
 def _register(

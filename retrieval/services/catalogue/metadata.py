@@ -1,16 +1,21 @@
 """Fields on images, and the pixel sizes that follow from them."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from django.db.models import QuerySet
 from django.db.models.fields.json import KT
 
+from retrieval.errors import InvalidRequestError
 from retrieval.imaging import scale
+from retrieval.imaging.decoding import GEOREFERENCE
 from retrieval.models import Collection, Column, Image
 from retrieval.services.indexing import changes
+from retrieval.sheets.values import Conventions, Kind, UnclearCellError, read_column
 
 MAX_SUGGESTIONS = 50
 _BATCH = 500
+_STORED = ("metadata", "pixel_size", "given_pixel_size", "scale_column_id", "sidecar_scale")
 
 
 def store(collection: Collection, images: Sequence[Image]) -> None:
@@ -22,18 +27,63 @@ def store(collection: Collection, images: Sequence[Image]) -> None:
             if size != image.pixel_size:
                 rescaled.append(image.pk)
             image.scale_column_id, image.pixel_size = column.pk if column else None, size
-        changes.update_images(images, ["metadata", "pixel_size", "scale_column_id"])
+        changes.update_images(images, _STORED)
         if rescaled:
             changes.touch(held, rescaled)
 
 
 def scale_of(image: Image, columns: Sequence[Column]) -> tuple[Column | None, float | None]:
-    """Its pixel size: from the column that last gave it one, or any other, or else its file."""
+    """Its pixel size: by hand, from the column that last gave it one or another, or its files."""
+    if image.given_pixel_size:
+        return None, image.given_pixel_size
     for column in sorted(columns, key=lambda column: column.pk != image.scale_column_id):
         value = image.metadata.get(column.key, 0)
-        if column.unit and (size := scale.plausible(value * scale.UNITS[column.unit])):
+        if (
+            column.unit
+            and not isinstance(value, str)
+            and (size := scale.plausible(value * scale.UNITS[column.unit]))
+        ):
             return column, size
-    return None, image.original.pixel_size
+    return None, image.own_scale[0]
+
+
+def set_pixel_size(collection: Collection, images: QuerySet[Image], metres: float | None) -> int:
+    """By hand, or with None no longer so. Returns for how many, since a map keeps its own."""
+    count = 0
+    for batch in in_batches(list(images.values_list("pk", flat=True))):
+        with changes.lock_collection(collection.pk):
+            unplaced = [image for image in batch if image.own_scale[1] != GEOREFERENCE]
+            for image in unplaced:
+                image.given_pixel_size = metres
+            store(collection, unplaced)
+        count += len(unplaced)
+    if not count:
+        raise InvalidRequestError("Choose an image without a georeference, which sets its scale.")
+    return count
+
+
+def set_kind(column: Column, kind: str, conventions: Conventions) -> None:
+    """Read a field's values again as text, numbers or dates. If one is none, nothing changes."""
+    with changes.lock_collection(column.collection_id) as collection:
+        holders = Image.with_missing.filter(collection=collection, metadata__has_key=column.key)
+        images = list(holders.select_related("original").order_by("pk"))
+        stored = {image.pk: image.metadata.pop(column.key) for image in images}
+        cells = {pk: column.text(one) if column.symbol else one for pk, one in stored.items()}
+        try:
+            conventions = conventions.inferred_from([cells.values()])
+            read = read_column(column.name, cells, conventions, cast(Kind, kind))
+        except UnclearCellError as error:
+            raise InvalidRequestError(
+                f"{holders.get(pk=error.row).path}: {error.reason}"
+            ) from error
+        for image in images:
+            if image.pk in read.values:
+                image.metadata[column.key] = read.values[image.pk]
+        column.kind, column.symbol = kind, read.symbol
+        column.unit = column.unit if kind == Column.Kind.NUMBER else ""
+        column.save()
+        for start in range(0, len(images), _BATCH):
+            store(collection, images[start : start + _BATCH])
 
 
 def remove_column(column: Column) -> None:

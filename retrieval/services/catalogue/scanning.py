@@ -12,11 +12,11 @@ from django.db.models import QuerySet
 
 from retrieval.errors import FolderUnavailableError, UnreadableFileError
 from retrieval.imaging import copies, folders, read_header, read_picture
-from retrieval.imaging.files import clean_name, sha256_of
-from retrieval.imaging.opening import NOT_AN_IMAGE
+from retrieval.imaging.damage import NOT_AN_IMAGE
+from retrieval.imaging.files import clean_name, is_system_file, sha256_of
 from retrieval.models import Collection, Image, LinkedFolder, Original
 from retrieval.services.background.tasks import Progress
-from retrieval.services.catalogue import images, ingest, metadata, successors
+from retrieval.services.catalogue import extras, images, ingest, metadata, successors
 from retrieval.services.catalogue.ingest import Receipt
 from retrieval.services.catalogue.refusals import Refusal
 from retrieval.services.files import originals
@@ -56,6 +56,7 @@ class Scan:
     def run(self, progress: Progress) -> dict[str, str]:
         """Returns the folders that could not be read, with their causes."""
         self._refuse_backups()
+        sidecars = extras.take_out_sidecars(self.listing.stamps)
         stamps, unreadable = self.listing.stamps, self._unreadable_folders()
         present = [one for one in self.known if not one.is_missing]
         stale = [one for one in present if stamps.get(one.file) != one.stamp]
@@ -76,6 +77,8 @@ class Scan:
             self._take(fresh[start : start + _BATCH], unclaimed)
         gone = [one.pk for one in chain.from_iterable(unclaimed.values()) if not one.is_missing]
         images.set_missing(self.linked.collection, gone)
+        for name, cause in extras.pair_linked(self.linked, sidecars, tuple(unreadable)).items():
+            self._refuse(name, "", cause)
         successors.find(self.linked, new_after, self.displaced)
 
         images.extract_again(self.linked.images.filter(error=originals.UNREACHABLE))
@@ -117,6 +120,7 @@ class Scan:
         """Another disk at the same path must change nothing. Moved and edited files are no loss."""
         most = min(max(total // 2, MIN_MASS_REMOVAL - 1), ALWAYS_MASS_REMOVAL - 1)
         most = max(most if self.listing.stamps else 0, self.linked.allowed_count)
+        lost = [one for one in lost if not is_system_file(one.file)]
         if len(lost) <= most:
             return
         sizes, found = {one.size for one in lost}, set()
@@ -207,9 +211,12 @@ class Scan:
             cause = str(error)
         except OSError as error:  # It may be readable next time, unchanged.
             stamp, cause = "", f"The file cannot be opened: {error.strerror}."
-        self.refused[shown] = [stamp, cause]
-        self.receipt.refused.append(Refusal(shown, cause))
+        self._refuse(name, stamp, cause)
         return None
+
+    def _refuse(self, name: str, stamp: str, cause: str) -> None:
+        self.refused[clean_name(name)] = [stamp, cause]
+        self.receipt.refused.append(Refusal(clean_name(name), cause))
 
 
 def _listing(root: Path) -> folders.Listing:

@@ -6,20 +6,24 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
+import msgspec
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from retrieval.errors import InvalidRequestError
+from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging import scale
 from retrieval.models import Collection, Column, Image, Sheet
 from retrieval.services.catalogue import metadata
 from retrieval.services.indexing import changes
-from retrieval.sheets import grids, joining
-from retrieval.sheets.values import Conventions, as_text
+from retrieval.sheets import cells, grids, joining
+from retrieval.sheets.joining import Known
+from retrieval.sheets.layouts import Layout
+from retrieval.sheets.names import Names
+from retrieval.sheets.values import Kind, as_text
 
-MAX_BYTES = grids.MAX_BYTES
+MAX_BYTES = cells.MAX_BYTES
 MAX_COLUMNS = 200
 MAX_LISTED = 200
 _PIXEL_SIZE = re.compile(r"pixel.?(size|width)|(/|per.?)(px|pixel)|\bgsd\b", re.IGNORECASE)
@@ -52,28 +56,61 @@ class Outcome:
     """Of all of those, to tell whether an import still does what its preview said."""
 
 
-def preview(
-    collection: Collection, user: User, name: str, data: bytes, conventions: Conventions
-) -> Sheet:
-    paths = set(_paths(collection).values())
-    known = {column.name: column.kind for column in collection.columns.all()}
-    joined = joining.join(data, paths, conventions, known)  # type: ignore[arg-type]
-    if len(known.keys() | joined.kinds) > MAX_COLUMNS:
-        raise InvalidRequestError(f"A collection can have up to {MAX_COLUMNS} fields.")
-    stored = joined._asdict() | {"kinds": list(joined.kinds.items())}
-    return collection.sheets.create(uploader=user, name=name[:200], joined=stored)
+def preview(collection: Collection, user: User, name: str, data: bytes, layout: Layout) -> Sheet:
+    """It is kept even if it has a `problem`, which another layout may solve."""
+    if len(data) > MAX_BYTES:
+        raise InvalidRequestError(f"The sheet is over the limit of {MAX_BYTES // 1024**2} MB.")
+    sheet = collection.sheets.create(uploader=user, name=name[:200], content=data)
+    read_again(sheet, layout)
+    return sheet
+
+
+def read_again(sheet: Sheet, layout: Layout) -> None:
+    """Besides the outcome, `found` notes as much of the table as there is to choose from."""
+    data, names = bytes(sheet.content), Names(set(_paths(sheet.collection).values()))
+    known = {c.name: Known(cast(Kind, c.kind), c.symbol) for c in sheet.collection.columns.all()}
+    sheet.layout, sheet.joined, sheet.problem = msgspec.to_builtins(layout), None, ""
+    sheet.found = {"encodings": list(grids.samples(data).items())}
+    try:
+        readings = list(grids.readings(data, layout.encoding))
+        sheet.found["worksheets"] = [grid.worksheet for grid in readings if grid.worksheet]
+        table = joining.locate(readings, names, layout)
+        sheet.found |= {
+            "worksheet": table.grid.worksheet,
+            "header_row": table.top + 1,
+            "headings": [heading for heading in table.headings if heading],
+            "key": dict(enumerate(table.headings)).get(table.key, ""),
+        }
+        joined = joining.read(table, names, layout, known)
+        if len(known.keys() | joined.kinds) > MAX_COLUMNS:
+            raise InvalidRequestError(f"A collection can have up to {MAX_COLUMNS} fields.")
+        sheet.joined = joined._asdict() | {"kinds": list(joined.kinds.items())}
+    except (InvalidRequestError, UnreadableFileError) as error:
+        sheet.problem = str(error)
+    sheet.save(update_fields=["layout", "found", "joined", "problem"])
+
+
+def layout_of(sheet: Sheet) -> Layout:
+    return msgspec.convert(sheet.layout, Layout)
+
+
+def joined_of(sheet: Sheet) -> dict[str, Any]:
+    if sheet.joined is None:
+        raise InvalidRequestError(sheet.problem)
+    return sheet.joined
 
 
 def likely_choices(sheet: Sheet) -> Choices:
     """The pixel size is in a column that has given it before, or whose heading says so."""
-    kinds = dict(sheet.joined["kinds"])
+    kinds = dict(joined_of(sheet)["kinds"])
     if column := sheet.collection.columns.filter(name__in=kinds).exclude(unit="").last():
         return Choices(column.name, column.unit)
     by_metres = {metres: unit for unit, metres in scale.UNITS.items()}
     for name, kind in kinds.items():
-        units = [scale.metres_in(word) for word in re.findall(r"[^\W_]+", name)]
-        if kind == "number" and _PIXEL_SIZE.search(name) and any(units):
-            return Choices(name, by_metres[next(filter(None, units))])
+        words = [*re.findall(r"[^\W_]+", name), joined_of(sheet).get("symbols", {}).get(name, "")]
+        units = [metres for word in words if (metres := scale.metres_in(word)) in by_metres]
+        if kind == "number" and _PIXEL_SIZE.search(name) and units:
+            return Choices(name, by_metres[units[-1]])
     return Choices()
 
 
@@ -94,6 +131,10 @@ def outcome(sheet: Sheet, choices: Choices) -> Outcome:
 def apply(sheet: Sheet, choices: Choices | None = None) -> int:
     """Write a sheet's values, and count its images. Other fields and images keep theirs."""
     with changes.lock_collection(sheet.collection_id) as collection:
+        chosen = layout_of(sheet)
+        for column in collection.columns.filter(name__in=chosen.kinds):
+            if column.kind != chosen.kinds[column.name]:
+                metadata.set_kind(column, chosen.kinds[column.name], chosen.conventions)
         plan = _Import(sheet, choices or likely_choices(sheet))
         for column in plan.columns.values():
             column.pk = column.pk if column.pk > 0 else None
@@ -117,7 +158,7 @@ class _Import:
 
     def __init__(self, sheet: Sheet, choices: Choices) -> None:
         collection, self.choices = sheet.collection, choices
-        self.kinds, self.rows = dict(sheet.joined["kinds"]), sheet.joined["rows"]
+        self.kinds, self.rows = dict(joined_of(sheet)["kinds"]), joined_of(sheet)["rows"]
         if choices.pixel_size and (
             self.kinds.get(choices.pixel_size) != "number" or choices.unit not in scale.UNITS
         ):
@@ -127,7 +168,8 @@ class _Import:
         for number, (name, kind) in enumerate(self.kinds.items(), 1):
             new = Column(pk=-number, collection=collection, name=name, kind=kind)
             column = self.columns.setdefault(name, new)
-            if column.kind != kind:
+            column.symbol = column.symbol or joined_of(sheet).get("symbols", {}).get(name, "")
+            if column.kind != kind and name not in layout_of(sheet).kinds:
                 raise InvalidRequestError(f"“{name}” has changed its kind. Import the sheet again.")
             if choices.pixel_size in (name, ""):
                 unit = choices.unit if choices.pixel_size else ""
@@ -155,7 +197,7 @@ class _Import:
                 kind = "added" if old is None else "replaced"
                 image.metadata[column.key] = new
                 if name == self.choices.pixel_size:
-                    image.scale_column_id = column.pk
+                    image.scale_column_id, image.given_pixel_size = column.pk, None
             elif self.choices.clear_empty:
                 kind = "cleared"
                 image.metadata.pop(column.key, None)

@@ -19,7 +19,9 @@ MAX_COMPARED = 2000
 def pass_on(donor: Image, heir: Image, *, is_same_picture: bool = True) -> None:
     """Where both have a field, the heir keeps its own value."""
     with changes.lock_collection(heir.collection_id) as collection:
-        heir.refresh_from_db(fields=["metadata", "scale_column"])
+        heir.refresh_from_db(
+            fields=["metadata", "scale_column", "given_pixel_size", "sidecar_scale"]
+        )
         tags = (Tag(image=heir, name=tag.name) for tag in donor.tags.all())
         Tag.objects.bulk_create(tags, ignore_conflicts=True)
         given, ratio = dict(donor.metadata), donor.original.box.side / heir.original.box.side
@@ -27,6 +29,8 @@ def pass_on(donor: Image, heir: Image, *, is_same_picture: bool = True) -> None:
         for column in collection.columns.exclude(unit="") if ratio != 1 else ():
             if (size := given.pop(column.key, None)) and is_same_picture:
                 given[column.key] = size * ratio
+        if donor.given_pixel_size and is_same_picture and not heir.given_pixel_size:
+            heir.given_pixel_size = donor.given_pixel_size * ratio
         heir.metadata = given | heir.metadata
         heir.scale_column_id = heir.scale_column_id or donor.scale_column_id
         metadata.store(collection, [heir])
@@ -56,7 +60,7 @@ def find(linked: LinkedFolder, new_after: int, displaced: Sequence[int]) -> None
 
 
 def pixels_of(image: Image) -> Bytes:
-    return renditions.thumbnail_pixels(image.original, image.mask)
+    return renditions.thumbnail_pixels(image.reading)
 
 
 def _with_peoples_work(linked: LinkedFolder) -> list[Image]:

@@ -53,7 +53,7 @@ def append(upload: Upload, offset: int, length: int, chunk: IO[bytes]) -> None:
                 shutil.copyfileobj(chunk, part)
 
 
-def finish(upload: Upload) -> ingest.Receipt:
+def finish(upload: Upload, zip_encoding: str = "") -> ingest.Receipt:
     """Add the file. Asking again gives the same receipt, since the first may have been lost."""
     with _lock(upload):
         upload.refresh_from_db(fields=["receipt"])
@@ -61,9 +61,12 @@ def finish(upload: Upload) -> ingest.Receipt:
             return msgspec.convert(upload.receipt, ingest.Receipt)
         if received(upload) != upload.size:
             raise InvalidRequestError("The file has not arrived whole. Add it again to carry on.")
-        entries = files.unpack(files.Entry(upload.path, partial(files.open_file, _part(upload))))
+        entry = files.Entry(upload.path, partial(files.open_file, _part(upload)))
+        entries = files.unpack(entry, zip_encoding)
         refusals.forget(upload.collection, upload.uploader, [upload.path])
         receipt = ingest.add_files(upload.collection, entries, upload.uploader)
+        if receipt.unclear_zips:  # It need not be sent again once an encoding has been chosen.
+            return receipt
         Upload.objects.filter(pk=upload.pk).update(receipt=msgspec.to_builtins(receipt))
         _part(upload).unlink()
     return receipt

@@ -7,6 +7,7 @@ from io import StringIO
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from django.db.models import prefetch_related_objects
 from zipstream import ZipStream
 
 from retrieval.errors import TexsiteError
@@ -32,6 +33,7 @@ def write_spreadsheet(rows: Rows, path: Path) -> None:
 def archive(images: Iterable[Image]) -> Iterator[bytes]:
     """A ZIP, made as it is sent. Equal names are numbered, and missing files are listed in it."""
     stream, seen, missing = ZipStream(), Counter[str](), []
+    prefetch_related_objects(images := list(images), "sidecars")
     for image in images:
         path = name = PurePosixPath(image.path)
         while seen[str(name).casefold()]:
@@ -41,6 +43,10 @@ def archive(images: Iterable[Image]) -> Iterator[bytes]:
         try:
             originals.open_original(image.original).close()
             stream.add(_content(image), str(name), size=image.original.size)
+            for sidecar in image.sidecars.all():
+                ending = sidecar.path[len(sidecar.key) :]
+                stem = name if sidecar.key == image.search_path else name.with_suffix("")
+                stream.add(bytes(sidecar.content), f"{stem}{ending}")
         except TexsiteError as error:
             missing.append(f"{image.path}: {error}\n")
     if missing:

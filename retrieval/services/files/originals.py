@@ -2,12 +2,12 @@
 
 import hashlib
 import os
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 from django.conf import settings
@@ -19,7 +19,8 @@ from django.utils import timezone
 
 from retrieval.errors import UnreadableFileError
 from retrieval.imaging import Picture, files, folders, read_header, read_picture
-from retrieval.models import Example, Image, Original
+from retrieval.imaging.opening import Accompanied
+from retrieval.models import Example, Image, Original, Reading
 
 GRACE = timedelta(days=1)
 UNREACHABLE = (
@@ -39,7 +40,7 @@ class Incoming:
 @contextmanager
 def receive(entry: files.Entry) -> Iterator[Incoming]:
     """Read an entry once, so that the bytes that are stored are those that were hashed."""
-    with NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR) as content:
+    with _scratch_file() as content:
         digest = hashlib.sha256()
         for chunk in _chunks(entry):
             digest.update(chunk)
@@ -94,10 +95,15 @@ def open_original(original: Original) -> IO[bytes]:
         raise UnreadableFileError(f"The stored file cannot be opened: {error.strerror}.") from error
 
 
-def picture_of(original: Original, **options: Any) -> Picture:
-    """`read_picture` of an original."""
-    with open_original(original) as file:
-        return read_picture(file, **options)
+@contextmanager
+def opened(reading: Reading) -> Iterator[Accompanied]:
+    with open_original(reading.original) as file:
+        yield Accompanied(file, reading.extras)
+
+
+def picture_of(reading: Reading, **options: Any) -> Picture:
+    with opened(reading) as source:
+        return read_picture(source, ignore=reading.mask, **options)
 
 
 def kept() -> QuerySet[Original]:
@@ -134,6 +140,17 @@ def remove_unused() -> list[Original]:
             pk__in=list(nameless.values_list("pk", flat=True)[:10_000])
         ).delete()
     return removed
+
+
+@contextmanager
+def _scratch_file() -> Iterator[IO[bytes]]:
+    """GDAL opens it by name, which Windows forbids for a file that deletes itself."""
+    path = settings.FILE_UPLOAD_TEMP_DIR / f"{uuid.uuid4()}.arriving"
+    try:
+        with path.open("x+b") as file:
+            yield file
+    finally:
+        path.unlink(missing_ok=True)
 
 
 def _open_linked(original: Original) -> IO[bytes]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import IO
 
+import msgspec
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import storages
@@ -15,9 +16,9 @@ from django.core.files.storage import storages
 from retrieval.errors import UnreadableFileError
 from retrieval.imaging import Picture, read_picture
 from retrieval.imaging.decoding import WORKING_SIDE
-from retrieval.imaging.masks import Areas
 from retrieval.imaging.picture import MAX_ASPECT
-from retrieval.models import Original
+from retrieval.imaging.sidecars import Extras
+from retrieval.models import Original, Reading
 from retrieval.services.files import originals
 from retrieval.texture.arrays import Bytes
 
@@ -31,27 +32,28 @@ class Rendition:
     def folder(self) -> str:
         return f"jpeg-{self.side}-{self.quality}"
 
-    def file_name(self, original: Original, mask: Areas = ()) -> str:
+    def file_name(self, reading: Reading) -> str:
         # A mask changes the contrast, though a rendition still shows all of the image.
-        areas = [[float(side) for side in area] for area in mask]
-        variant = f"-{zlib.crc32(repr(areas).encode()):x}" if mask else ""
-        return f"{self.folder}/{original.file_name}{variant}.jpg"
+        areas = [[float(side) for side in area] for area in reading.mask]
+        variant = f"-{zlib.crc32(repr(areas).encode()):x}" if areas else ""
+        if reading.extras != Extras():
+            variant += f"-{zlib.crc32(msgspec.json.encode(reading.extras)):x}"
+        return f"{self.folder}/{reading.original.file_name}{variant}.jpg"
 
-    def save(self, original: Original, mask: Areas = (), picture: Picture | None = None) -> None:
-        """`picture` spares decoding again, if it shows the whole image."""
-        if picture is None or mask:
-            picture = originals.picture_of(original, side=self.side, ignore=mask, for_display=True)
+    def save(self, reading: Reading, whole: Picture | None = None) -> None:
+        """A picture of the `whole` image spares decoding again."""
+        picture = whole or originals.picture_of(reading, side=self.side, for_display=True)
         fit = min(1, MAX_ASPECT * self.side / max(picture.pixels.shape))
         content = ContentFile(picture.scaled(fit).to_jpeg(self.quality))
-        storages["derived"].save(self.file_name(original, mask), content)
+        storages["derived"].save(self.file_name(reading), content)
 
-    def open(self, original: Original, mask: Areas = ()) -> IO[bytes]:
-        storage, name = storages["derived"], self.file_name(original, mask)
+    def open(self, reading: Reading) -> IO[bytes]:
+        storage, name = storages["derived"], self.file_name(reading)
         with suppress(FileNotFoundError):
             if (file := storage.open(name)).size:
                 return file
             file.close()  # A power cut can leave an empty file.
-        self.save(original, mask)
+        self.save(reading)
         return storage.open(name)
 
 
@@ -59,11 +61,11 @@ THUMBNAIL = Rendition(WORKING_SIDE, 82)
 RENDITIONS = {"thumbnail": THUMBNAIL, "preview": Rendition(1200, 88)}
 
 
-def thumbnail_pixels(original: Original, mask: Areas) -> Bytes:
+def thumbnail_pixels(reading: Reading) -> Bytes:
     """For comparing pictures. A flat one, which is like no other, stands in for the unreadable."""
     try:
-        with THUMBNAIL.open(original, mask) as file:
-            return read_picture(file, ignore=mask).pixels
+        with THUMBNAIL.open(reading) as file:
+            return read_picture(file, ignore=reading.mask).pixels
     except UnreadableFileError:
         return np.zeros((8, 8, 3), np.uint8)
 
@@ -71,7 +73,9 @@ def thumbnail_pixels(original: Original, mask: Areas) -> Bytes:
 def remove(removed: Iterable[Original]) -> None:
     storage, hashes = storages["derived"], defaultdict(set)
     for original, rendition in product(removed, RENDITIONS.values()):
-        hashes[rendition.file_name(original).rpartition("/")[0]].add(original.sha256)
+        hashes[rendition.file_name(Reading(original.sha256)).rpartition("/")[0]].add(
+            original.sha256
+        )
     for folder, removed_hashes in hashes.items():
         with suppress(FileNotFoundError):
             for name in (

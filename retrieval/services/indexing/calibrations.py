@@ -113,9 +113,7 @@ def _lowest(rows: QuerySet[Row], count: int) -> list[int]:
 def _augmented(method: base.Method, rows: list[Feature]) -> Floats:
     def describe(row: Feature) -> Floats:
         try:
-            return method.describe_augmented(
-                originals.picture_of(row.image.original, ignore=row.image.mask)
-            )
+            return method.describe_augmented(originals.picture_of(row.image.reading))
         except UnreadableFileError:  # A lost file must not stop the whole collection's calibration.
             return features.from_blobs([row.blob] * len(method.augmentations))
 

@@ -50,10 +50,12 @@ def _process(feature_set: FeatureSet, images: Sequence[Image]) -> _Outcome:
     for image in images:
         try:
             with jobs.image_errors(image):
-                picture = originals.picture_of(image.original, ignore=image.mask)
+                picture = originals.picture_of(image.reading)
                 if is_main or image.state != Image.State.READY:
+                    image.omissions = picture.omissions
                     outcome.measures[image.pk] = picture.measures
-                    renditions.THUMBNAIL.save(image.original, image.mask, picture)
+                    is_whole = picture.source == image.original.box and not image.mask
+                    renditions.THUMBNAIL.save(image.reading, picture if is_whole else None)
         except UnreadableFileError as error:
             outcome.errors[image.pk] = str(error)
         else:
@@ -120,7 +122,7 @@ def _store_measures(collection: Collection, images: Sequence[Image], outcome: _O
         if image.rose and image.orientation != measures.orientation:
             turned.append(image.pk)
         image.measures = measures
-    changes.update_images(images, ["rose", *Image.MEASURES])
+    changes.update_images(images, ["rose", "omissions", *Image.MEASURES])
     if turned:  # Every method's index holds the direction.
         changes.touch(collection, turned)
 

@@ -56,7 +56,7 @@ def enqueue(feature_set: FeatureSet, images: Sequence[Image]) -> None:
 
 def finest_picture(image: Image) -> Picture:
     side = finest_side(*windowed_box(image)[2:])
-    return originals.picture_of(image.original, side=side, ignore=image.mask)
+    return originals.picture_of(image.reading, side=side, keeps_canvas=True)
 
 
 def windowed_box(image: Image) -> Box:

@@ -119,10 +119,8 @@ def _recount(collection: Collection, *, save: bool) -> bool:
 
 def _thumbnails(collection: Collection) -> Iterator[Finding]:
     for image in _in_batches(collection.newest_images().filter(jobs=None)):
-        if not storages["derived"].exists(
-            renditions.THUMBNAIL.file_name(image.original, image.mask)
-        ):
-            repair = partial(renditions.THUMBNAIL.save, image.original, image.mask)
+        if not storages["derived"].exists(renditions.THUMBNAIL.file_name(image.reading)):
+            repair = partial(renditions.THUMBNAIL.save, image.reading)
             yield Finding("missing", f"{collection}/{image.path}", "It has no thumbnail.", repair)
 
 

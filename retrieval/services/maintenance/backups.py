@@ -23,7 +23,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model, QuerySet
 
 from retrieval.errors import InvalidRequestError, TexsiteError
-from retrieval.models import Image, Leased, Original
+from retrieval.models import Image, Leased, Original, Reading
 from retrieval.services.files import originals, renditions
 from texsite.storage import AtomicStorage
 
@@ -87,11 +87,11 @@ def restore(folder: Path, progress: Progress) -> None:
 def make_thumbnails(progress: Progress) -> None:
     """A backup holds none. One that cannot be made now is made when it is first asked for."""
     ready = Image.objects.filter(state=Image.State.READY)
-    wanted = list(ready.values_list("original__sha256", "mask"))
-    for done, (sha256, mask) in enumerate(wanted):
+    wanted = list(ready.values_list("original__sha256", "mask", "extras"))
+    for done, stored in enumerate(wanted):
         progress(done, len(wanted))
         with suppress(TexsiteError):
-            renditions.THUMBNAIL.open(Original(sha256=sha256), mask).close()
+            renditions.THUMBNAIL.open(Reading.of(*stored)).close()
 
 
 @contextmanager

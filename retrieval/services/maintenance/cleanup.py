@@ -1,6 +1,6 @@
 """Removing what has expired, and the files that nothing uses."""
 
-from retrieval.services.catalogue import links, refusals, sheets, uploads
+from retrieval.services.catalogue import links, refusals, sheets, uploaded_sidecars, uploads
 from retrieval.services.files import originals, renditions
 from retrieval.services.indexing import indexes
 from retrieval.services.partitioning import exports, map_files, preparations
@@ -13,6 +13,7 @@ def remove_unused() -> None:
     throttling.remove_old_attempts()
     sheets.remove_old_previews()
     refusals.remove_old()
+    uploaded_sidecars.remove_old()
     links.remove_long_missing()
     renditions.remove(originals.remove_unused())
     indexes.remove_unused()

@@ -1,4 +1,4 @@
-"""When a linked file is edited or copied, it becomes a new image. Its partitions follow it."""
+"""Partitions follow their image through new sidecars, and edits and copies of a linked file."""
 
 import msgspec
 from django.db import transaction
@@ -13,6 +13,8 @@ from retrieval.services.partitioning import preparations
 def move_partitions() -> None:
     """A shared map stays behind, since it must not start to show other pixels."""
     own = Partition.with_missing.filter(frozen=False).select_related("preparation")
+    for partition in own.filter(is_outdated=True, image__state=Image.State.READY):
+        _move(partition, partition.image, partition.moved_from_id)
     for partition in own.filter(moved_from__state=Image.State.READY):
         assert partition.moved_from
         _move(partition, partition.moved_from, moved_from=None)
@@ -36,7 +38,8 @@ def _move(partition: Partition, heir: Image, moved_from: int | None) -> None:
     Partition.with_missing.filter(pk=partition.pk).update(
         image=heir,
         moved_from=moved_from,
-        preparation=preparations.request_as_it_is(heir.original, recipe),
+        preparation=preparations.request_with_its_mask(heir, recipe),
+        is_outdated=False,
         legend=None,
         version=F("version") + 1,
     )

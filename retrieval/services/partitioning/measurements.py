@@ -24,7 +24,7 @@ from retrieval.partition.plans import TrainingSet
 from retrieval.services.background import queue, tasks
 from retrieval.services.partitioning import map_files, partitions, preparations
 
-VERSION = 1
+VERSION = 2
 """Of summaries. Raising it has every partition measured again."""
 MAX_KEPT_PIXELS = 50_000_000
 """A larger survey keeps no features, which take up to 60 bytes of disk a pixel."""

@@ -1,5 +1,6 @@
 """Making originals ready for partitioning, and opening what was made."""
 
+import copy
 import hashlib
 import shutil
 import tarfile
@@ -19,6 +20,7 @@ from filelock import FileLock
 
 from retrieval.errors import InvalidRequestError, NotReadyError
 from retrieval.imaging import open_raster, read_band_count
+from retrieval.imaging.opening import Accompanied
 from retrieval.models import Image, Measurement, Original, Partition, Preparation, Task
 from retrieval.partition import clustering, preparing, recipes
 from retrieval.partition.plans import Click, Plan
@@ -35,7 +37,7 @@ class NotPreparedError(NotReadyError):
 
 def band_count(original: Original) -> int:
     """How many bands there are to choose from. 0 for an ordinary picture."""
-    if original.format != "TIFF":
+    if original.format not in ("TIFF", "JPEG2000"):
         return 0
     with originals.open_original(original) as file:
         return read_band_count(file)
@@ -44,11 +46,12 @@ def band_count(original: Original) -> int:
 def request(image: Image, recipe: Recipe) -> Preparation:
     """The preparation of an image by a recipe, started if it is not ready or under way."""
     masked = msgspec.structs.replace(recipe, ignore=tuple(map(tuple, image.mask)))
-    return request_as_it_is(image.original, masked)
+    return request_with_its_mask(image, masked)
 
 
-def request_as_it_is(original: Original, recipe: Recipe) -> Preparation:
+def request_with_its_mask(image: Image, recipe: Recipe) -> Preparation:
     """The same, with the recipe's own areas to ignore."""
+    original, recipe = image.original, msgspec.structs.replace(recipe, extras=image.reading.extras)
     key = hashlib.sha256(original.sha256.encode() + msgspec.json.encode(recipe)).hexdigest()[:32]
     preparation, is_new = Preparation.objects.get_or_create(
         key=key, defaults={"original": original, "recipe": msgspec.to_builtins(recipe)}
@@ -154,10 +157,11 @@ def prepare(preparation: Preparation, progress: tasks.Progress) -> None:
     with (
         TemporaryDirectory(dir=settings.SCENE_DIR, prefix="draft") as scratch,
         originals.open_original(preparation.original) as file,
-        open_raster(file, recipe.rendering, recipe.ignore) as raster,
+        open_raster(Accompanied(file, recipe.extras), recipe.rendering, recipe.ignore) as raster,
     ):
         (draft := Path(scratch, "scene")).mkdir()
         prepared = recipes.follow(recipe, raster, draft, progress)
+        _drop_clicks_without_data(preparation, prepared)
         if not _only_waits_for_measuring(preparation):
             _warm_up(prepared)
         shutil.rmtree(_folder(preparation.key), ignore_errors=True)
@@ -165,6 +169,28 @@ def prepare(preparation: Preparation, progress: tasks.Progress) -> None:
             with Path(shutil.make_archive(str(draft), "tar", draft)).open("rb") as packed:
                 storages["derived"].save(_packed_name(_folder(preparation.key)), File(packed))
         draft.rename(_folder(preparation.key))
+
+
+def _drop_clicks_without_data(preparation: Preparation, prepared: Scene) -> None:
+    """They were made before a new mask or reading took their pixels away."""
+
+    def has_data(click: dict[str, int]) -> bool:
+        with suppress(InvalidRequestError):
+            return bool(prepared.cell_at(click["x"], click["y"]))
+        return False
+
+    own = Partition.with_missing.filter(preparation=preparation)
+    for pk, version, stored in own.values_list("pk", "version", "plan"):
+        plan = copy.deepcopy(stored)
+        for part in filter(None, (plan, plan.get("start"))):
+            for name in part.keys() & {"clicks", "corrections"}:
+                part[name] = list(filter(has_data, part[name]))
+        start = plan.get("start")
+        is_emptied = start != stored.get("start") and not any(c["value"] for c in start["clicks"])
+        if is_emptied and start["mode"] == "select":
+            plan["start"] = None
+        if plan != stored:
+            own.filter(pk=pk, version=version).update(plan=plan, legend=None, version=version + 1)
 
 
 def _only_waits_for_measuring(preparation: Preparation) -> bool:

@@ -85,7 +85,7 @@ def _labelled(collection: Collection) -> dict[int, Labelled]:
             i.path,
             kind,
             i.original.sha256,
-            partial(originals.picture_of, i.original, ignore=i.mask),
+            partial(originals.picture_of, i.reading),
         )
         for i, kind in zip(chosen, label([image.path for image in chosen]), strict=True)
         if kind

@@ -9,8 +9,7 @@ from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging import Box, Picture, read_header, read_picture
 from retrieval.imaging.decoding import WORKING_SIDE
 from retrieval.imaging.files import Entry, clean_name, sha256_of
-from retrieval.imaging.masks import Areas
-from retrieval.models import Collection, Example, Image, Mask, Original
+from retrieval.models import Collection, Example, Image, Mask, Original, Reading
 from retrieval.models.images import MAX_PATH_LENGTH
 from retrieval.services.files import originals
 
@@ -41,7 +40,7 @@ def of_local_file(path: Path, crop: Box | None = None) -> Example:
 
 def copy(example: Example, **changes: Any) -> Example:
     """An unsaved copy, with some fields changed."""
-    names = ("original", "image", "uploaded", "name", "crop", "mask", "pixel_size")
+    names = ("original", "image", "uploaded", "name", "crop", "mask", "extras", "pixel_size")
     copied = Example(**{name: getattr(example, name) for name in names} | changes)
     copied.local_file = example.local_file
     return copied
@@ -56,7 +55,7 @@ def up_to_date(example: Example, collections: Sequence[Collection]) -> Example:
         raise InvalidRequestError(f"The example “{example}” has been deleted.")
     file = example.original
     if image := example.image or _stored_copy(file, collections):
-        return copy(example, mask=image.mask, pixel_size=image.pixel_size)
+        return copy(example, mask=image.mask, extras=image.extras, pixel_size=image.pixel_size)
     rules = Mask.objects.filter(collection__in=collections, width=file.width, height=file.height)
     areas = [area for rule in rules for area in rule.areas]
     return copy(example, mask=areas, pixel_size=file.pixel_size)
@@ -75,15 +74,14 @@ def read(example: Example, side: int = WORKING_SIDE) -> Picture:
 def picture_of(subject: Image | Example, box: Box, side: int = WORKING_SIDE) -> Picture:
     """A box of an image. The latest are cached, since refining needs the same ones again."""
     local_file = subject.local_file if isinstance(subject, Example) else None
-    mask = tuple(map(tuple, subject.mask))
-    return _decoded(subject.original.sha256, local_file, mask, box, side)
+    return _decoded(subject.reading, local_file, box, side)
 
 
 @lru_cache(maxsize=16)
-def _decoded(sha256: str, local_file: Path | None, mask: Areas, box: Box, side: int) -> Picture:
+def _decoded(reading: Reading, local_file: Path | None, box: Box, side: int) -> Picture:
     if local_file:
-        return read_picture(local_file, side=side, crop=box, ignore=mask)
-    return originals.picture_of(Original(sha256=sha256), side=side, crop=box, ignore=mask)
+        return read_picture(local_file, side=side, crop=box, ignore=reading.mask)
+    return originals.picture_of(reading, side=side, crop=box)
 
 
 def _stored_copy(file: Original, collections: Sequence[Collection]) -> Image | None:

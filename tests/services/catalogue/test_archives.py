@@ -9,7 +9,7 @@ from retrieval.services.catalogue import masks, metadata, sheets
 from retrieval.services.catalogue.filters import Condition, Filters
 from retrieval.services.indexing import features
 from retrieval.services.search import results
-from retrieval.sheets.values import Conventions
+from retrieval.sheets.layouts import Layout
 from tests.micrographs import BAR, fei, grains, with_bar
 from tests.samples import encode, few_materials, hits, materials, paths
 
@@ -25,7 +25,7 @@ brick-01.jpg,7,,
 @pytest.fixture
 def load(owner):
     def load(collection, text):
-        sheet = sheets.preview(collection, owner, "a.csv", text.encode(), Conventions())
+        sheet = sheets.preview(collection, owner, "a.csv", text.encode(), Layout())
         return sheets.apply(sheet)
 
     return load

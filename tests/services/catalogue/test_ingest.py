@@ -66,6 +66,6 @@ def test_only_long_unused_originals_are_removed(filled, owner):
     for image in [recent, searched, old, *kept]:
         stays = image not in (old, searched)
         assert default_storage.exists(image.original.file_name) == stays
-        assert storages["derived"].exists(renditions.THUMBNAIL.file_name(image.original)) == stays
+        assert storages["derived"].exists(renditions.THUMBNAIL.file_name(image.reading)) == stays
     assert Search.objects.get().query.is_gone
     assert not Original.objects.filter(pk=old.original_id).exists()

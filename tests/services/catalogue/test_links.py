@@ -17,7 +17,7 @@ from retrieval.services.catalogue.ingest import Receipt
 from retrieval.services.files import originals
 from retrieval.services.maintenance import cleanup
 from retrieval.services.partitioning import partitions
-from retrieval.sheets.values import Conventions
+from retrieval.sheets.layouts import Layout
 from tests.samples import changed, encode, few_materials, materials, noise, paths, write
 
 FILES = few_materials(cuts=2)
@@ -146,7 +146,7 @@ def relit(data):
 def test_a_folder_that_leaves_and_returns_gets_everything_back(rescan, collection, share, owner):
     oak = collection.images.get(path="oak/oak-01.jpg")
     tags.add(collection.images.filter(pk=oak.pk), "kept")
-    sheets.apply(sheets.preview(collection, owner, "a", b"File,N\noak-01.jpg,1", Conventions()))
+    sheets.apply(sheets.preview(collection, owner, "a", b"File,N\noak-01.jpg,1", Layout()))
     partition = partitions.start(owner, oak)
     away = (share / "oak").rename(share.with_name("away"))
     rescan()
@@ -228,7 +228,7 @@ def test_a_sheet_tells_two_linked_folders_apart(rescan, collection, share, owner
     other = write(share.with_name("annex"), {"oak/oak-01.jpg": encode(noise())})
     links.scan_now(linked := links.link(collection, other), Receipt())
     text = b"File,N\nannex/oak/oak-01.jpg,1"
-    assert sheets.apply(sheets.preview(collection, owner, "a", text, Conventions())) == 1
+    assert sheets.apply(sheets.preview(collection, owner, "a", text, Layout())) == 1
     assert linked.images.get().fields == {"N": 1}
 
 

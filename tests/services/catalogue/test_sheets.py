@@ -1,10 +1,11 @@
 """Importing a second sheet loses nothing that its preview did not name."""
 
 import pytest
+from django.urls import reverse
 
 from retrieval.services.catalogue import sheets
 from retrieval.services.catalogue.sheets import Choices
-from retrieval.sheets.values import Conventions
+from retrieval.sheets.layouts import Layout
 
 FIRST = "File,Code,Pixel size (nm)\noak-01.jpg,a,5\noak-02.jpg,b,6\n"
 
@@ -12,7 +13,7 @@ FIRST = "File,Code,Pixel size (nm)\noak-01.jpg,a,5\noak-02.jpg,b,6\n"
 @pytest.fixture
 def preview(filled, owner):
     def preview(text):
-        return sheets.preview(filled, owner, "a.csv", text.encode(), Conventions())
+        return sheets.preview(filled, owner, "a.csv", text.encode(), Layout())
 
     sheets.apply(preview(FIRST))
     return preview
@@ -50,3 +51,20 @@ def test_an_import_that_would_now_replace_more_is_shown_again(preview, filled, a
     assert oaks(filled)[2].fields == {"Code": "newer"}
     as_owner.post(url, {"seen": again.context["outcome"].digest})
     assert oaks(filled)[2].fields == {"Code": "mine"}
+
+
+def test_a_kind_is_changed_later_or_not_at_all(preview, filled, as_owner):
+    sheets.apply(preview("File,Grain\noak-01.jpg,5 nm\noak-02.jpg,lost\noak-03.jpg,n/a\n"))
+    column = filled.columns.get(name="Grain")
+    url = reverse("field-kind", args=[filled.pk, column.pk])
+    assert "oak/oak-02.jpg" in as_owner.post(url, {"kind": "number"}, follow=True).text
+    assert [image.fields["Grain"] for image in oaks(filled)] == ["5 nm", "lost", "n/a"]
+    sheets.apply(preview("File,Grain\noak-02.jpg,0.25 µm\n"))
+    as_owner.post(url, {"kind": "number"})
+    assert [image.fields.get("Grain") for image in oaks(filled)] == [5, 250, None]
+
+
+def test_a_first_import_of_blanks_decides_no_kind(preview, filled):
+    sheets.apply(preview("File,Code,Grain\noak-01.jpg,a,n/a\n"))
+    sheets.apply(preview("File,Grain\noak-01.jpg,4\n"))
+    assert filled.columns.get(name="Grain").kind == "number"

@@ -256,3 +256,17 @@ def test_the_files_of_a_deleted_survey_are_removed(survey, settle):
     map_files.remove_unused()
     kept = {name.partition(".")[0] for name in storages["derived"].listdir("maps")[1]}
     assert kept == {str(Measurement.objects.get().partition_id)}
+
+
+@pytest.mark.parametrize(
+    ("crs", "hectares"),
+    [('LOCAL_CS["Site",UNIT["foot",0.3048]]', 4.8 * 0.3048**2), ("+proj=eqc +R=3396190", 4.8)],
+    ids=["feet", "Mars"],
+)
+def test_maps_off_the_earth_are_measured_and_exported(survey_of, settle, exported, crs, hectares):
+    places = {f"{n}.tif": Affine(2, 0, 1000 * n, 0, -2, 200) for n in range(2)}
+    survey = survey_of({name: sheet_at(0, crs=crs, transform=at) for name, at in places.items()})
+    assert settle(survey).report.whole.in_unit("ha") == pytest.approx(2 * hectares, rel=1e-3)
+    about, polygons, _ = layer(exported(survey, "gpkg"))
+    assert about["crs"] != "EPSG:4326"
+    assert shapely.total_bounds(polygons).tolist() == [0, 0, 1240, 200]
