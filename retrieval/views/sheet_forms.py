@@ -44,7 +44,7 @@ class LayoutForm(ConventionsForm):
 
     def __init__(self, sheet: Sheet, data: Any = None) -> None:
         found, layout = sheet.found, sheets.layout_of(sheet)
-        super().__init__(data, initial=msgspec.structs.asdict(layout))
+        super().__init__(data, auto_id=False, initial=msgspec.structs.asdict(layout))
         kinds, own = dict(sheet.joined["kinds"]) if sheet.joined else {}, {}
 
         def choose(label: str, unset: str, choices: Iterable[Any]) -> forms.ChoiceField:

@@ -2,7 +2,7 @@
 const SNAP_DEGREES = 4;
 const SMALLEST_DRAG = 8;
 const ruler = document.getElementById("ruler");
-const { pixels, length } = document.querySelector("form.panel").elements;
+const [pixels, length] = ["id_pixels", "id_length"].map((id) => document.getElementById(id));
 let start;
 
 const pixelAt = ({ clientX, clientY }) => new DOMPoint(clientX, clientY).matrixTransform(ruler.getScreenCTM().inverse());

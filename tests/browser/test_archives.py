@@ -20,7 +20,7 @@ def site(site):
 
 def import_sheet(page, folder, text):
     page.get_by_role("link", name="Metadata").click()
-    page.get_by_label("CSV or XLSX").set_input_files(
+    page.get_by_label("CSV, XLSX").set_input_files(
         write(folder, {"a.csv": text.encode()}) / "a.csv"
     )
     page.get_by_role("button", name="Preview").click()
