@@ -14,7 +14,7 @@ from rest_framework.response import Response
 from retrieval import access
 from retrieval.api.base import IdField, Serializer, View, lists
 from retrieval.api.collections import CountSerializer
-from retrieval.errors import NotAllowedError
+from retrieval.errors import InvalidRequestError, NotAllowedError
 from retrieval.imaging import Box, scale
 from retrieval.models import Collection, Column, LinkedFolder, Mask, Role, Sheet
 from retrieval.services.catalogue import links, masks, metadata, sheets
@@ -218,7 +218,9 @@ class SheetList(View):
         content = file.read(sheets.MAX_BYTES + 1)
         sheet = sheets.preview(collection, self.user, file.name, content, Layout(**data))
         if sheet.problem:
+            shown = "".join(f" {code}: {text}." for code, text in sheet.found["encodings"])
             sheet.delete()
+            raise InvalidRequestError(sheet.problem + ("" if data.get("encoding") else shown))
         return self.show(SheetSerializer, _previewed(sheet), 201)
 
 

@@ -59,7 +59,8 @@ class BandRaster(Raster):
 
     @property
     def omissions(self) -> dict[str, float]:
-        return {"collar": self._collar.share} if self._collar else {}
+        share = sum(collar.share for collar in self._collars)
+        return self._bands.omissions() | ({"collar": share} if share else {})
 
     def read(self, box: Box, size: Size | None = None) -> Bytes:
         palette = self._bands.palette
@@ -95,6 +96,8 @@ class BandRaster(Raster):
             return self._asked.bands
         if set(RGB) <= set(kinds):
             return tuple(kinds.index(colour) + 1 for colour in RGB)
+        if kinds == ["red", "green"]:  # Two channels are shown in magenta and green.
+            return 1, 2, 1
         return (1, 2, 3) if len(kinds) - kinds.count("alpha") >= 3 else (1,)
 
     @cached_property
@@ -117,18 +120,20 @@ class BandRaster(Raster):
         shown = values[values > 0]
         if not shown.size:
             return number, 1
-        is_alpha = bands.format != "TIFF" or (shown == shown.max()).mean() >= 0.5
+        is_alpha = bands.format not in ("TIFF", "JPEG2000") or (shown == shown.max()).mean() >= 0.5
         return (number, float(shown.max())) if is_alpha else None
 
     @cached_property
-    def _collar(self) -> collars.Collar | None:
+    def _collars(self) -> list[collars.Collar]:
         if not self.georeference or self._extras.keeps_collar or self._bands.palette is not None:
-            return None
+            return []
         return collars.find(self.box, lambda box, size: self._declared(box, size, nearest=True))
 
     def _data(self, box: Box, size: Size, *, nearest: bool) -> tuple[Samples, Mask]:
         samples, valid = self._declared(box, size, nearest=nearest)
-        return samples, valid & ~self._collar.covers(samples, box) if self._collar else valid
+        for collar in self._collars:
+            valid &= ~collar.covers(samples, box)
+        return samples, valid
 
     def _declared(self, box: Box, size: Size, *, nearest: bool) -> tuple[Samples, Mask]:
         """The upright samples of the bands that are shown, and which the file calls data."""

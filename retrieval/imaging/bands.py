@@ -49,6 +49,10 @@ class Bands(ABC):
         """From a mask that is stored apart from the bands, if there is one."""
         return None
 
+    def omissions(self) -> dict[str, float]:
+        """The shares that the file lacks, by their cause."""
+        return {}
+
 
 class DecodedBands(Bands):
     """Of a format that can only be decoded whole. That waits until samples are asked for."""

@@ -9,8 +9,9 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from retrieval.errors import UnreadableFileError
+from retrieval.imaging.bands import DecodedBands, Samples
 from retrieval.imaging.colour import Converter, display_range, to_bytes, with_profile
-from retrieval.imaging.damage import damage_explained
+from retrieval.imaging.damage import DAMAGED, damage_explained
 from retrieval.imaging.masks import Areas, counted
 from retrieval.imaging.orientation import Orientation
 from retrieval.imaging.picture import Box
@@ -40,9 +41,32 @@ def decode(image: Image.Image, box: Box, scale: float, ignore: Areas = ()) -> Im
     return _decode(image, orientation_of(image), box, scale, ignore)
 
 
-def stored(image: Image.Image) -> Image.Image:
-    """All of it in sRGB, as it is stored."""
-    return _decode(image, Orientation(), Box(0, 0, *image.size), 1, ())
+def omissions(image: Image.Image) -> dict[str, float]:
+    """Of an image that has been decoded."""
+    return {MISSING_ROWS: share} if (share := image.info.get(MISSING_ROWS)) else {}
+
+
+class BitmapBands(DecodedBands):
+    """For an image with sidecars, whose no-data value is one of its stored samples."""
+
+    def __init__(self, image: Image.Image) -> None:
+        super().__init__(str(image.format), image.size, self._stored)
+        self._image, self.orientation = image, orientation_of(image)
+        if image.mode == "P" and not image.has_transparency_data:
+            with damage_explained():
+                self.palette = np.array(image.getpalette(), np.uint8).reshape(-1, 3).T
+
+    def omissions(self) -> dict[str, float]:
+        return omissions(self._image) if self._samples.size else {}
+
+    def _stored(self) -> Samples:
+        image = self._image
+        with damage_explained():
+            if self.palette is not None or image.mode.startswith(("I", "F")):
+                return np.asarray(image)
+            if _has_deep_colour(image):
+                return cv2.merge(_deep_planes(image))
+        return np.asarray(_decode(image, Orientation(), Box(0, 0, *image.size), 1, ()))
 
 
 def _decode(
@@ -84,7 +108,9 @@ def _without_missing_rows(file: IO[bytes], size: tuple[int, int]) -> tuple[Image
     is_filled = np.isin(last_column[::-1], range(126, 130))
     filled = int(is_filled.all(axis=(1, 2)).cumprod().sum())
     if filled > MAX_MISSING_SHARE * image.height:
-        raise OSError("Too much is missing.")
+        raise UnreadableFileError(
+            f"The file is cut short: it lacks {filled / image.height:.0%} of its rows."
+        )
     if not filled:
         return image, 0
     missing = filled + math.ceil(_BLOCK * image.width / width)
@@ -138,14 +164,18 @@ def _has_deep_colour(image: Any) -> bool:
     )
 
 
-def _from_deep_colour(image: Any, orientation: Orientation, ignore: Areas) -> Image.Image:
+def _deep_planes(image: Any) -> list[Samples]:
     image.fp.seek(0)
     samples = cv2.imdecode(np.frombuffer(image.fp.read(), np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None:
-        raise UnreadableFileError("The image is damaged or cut short.")
+        raise UnreadableFileError(DAMAGED)
     blue, green, red, *alpha = cv2.split(samples)
-    del samples
-    colours = red, green, blue
+    return [red, green, blue, *alpha]
+
+
+def _from_deep_colour(image: Any, orientation: Orientation, ignore: Areas) -> Image.Image:
+    planes = _deep_planes(image)
+    colours, alpha = planes[:3], planes[3:]
     some = np.array([_sample(Image.fromarray(p), orientation, ignore) for p in (*colours, *alpha)])
     ranges = display_range(some[:3, some[3] > 32767] if alpha else some)
     planes = [to_bytes(plane, *ends) for plane, ends in zip(colours, ranges, strict=True)]

@@ -5,6 +5,7 @@ and the land begins with a step, along a smooth line. Snow and shadow vary, fade
 beside them, have a ragged outline, or are found all over the map, and so stay data.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -25,6 +26,7 @@ _NEAR, _CLEARLY_DIFFERENT = 0.03, 0.04
 _BLACK, _WHITE = 3, 252
 _RINGING, _MIN_STEP = 0.2, 0.6
 """Shares of the land's difference: what compression leaves, and what four pixels farther has."""
+_MAX_RINGING = 32
 _MAX_RAGGEDNESS = 1.25
 """Its outline's length, over that of the same outline smoothed."""
 _MAX_ELSEWHERE = 0.5
@@ -45,46 +47,61 @@ class Collar:
 
     def covers(self, samples: Samples, box: Box) -> Mask:
         """For (bands, H, W) samples of a box."""
-        places = []
-        for axis, count in enumerate(samples.shape[:0:-1]):
-            centres = box[axis] + (np.arange(count) + 0.5) * box[axis + 2] / count
-            places.append((centres * self.reach.shape[1 - axis] / self.whole[axis + 2]).astype(int))
-        if not (near := self.reach[places[1][:, None], places[0]]).any():
+        _, height, width = samples.shape
+        rows = (box.y + (np.arange(height) + 0.5) * box.height / height) / self.whole.height
+        columns = (box.x + (np.arange(width) + 0.5) * box.width / width) / self.whole.width
+        down, across = self.reach.shape
+        near = self.reach[(rows * down).astype(int)[:, None], (columns * across).astype(int)]
+        if not near.any():
             return near
         return near & (_distances(samples, self.value) <= self.tolerance)
 
 
-def find(whole: Box, read: Reader) -> Collar | None:
+def find(whole: Box, read: Reader) -> list[Collar]:
     """Most maps have none, which a few pixels on the edge are enough to show."""
     xs, ys = ((0, side // 2, side - 1) for side in whole[2:])
     probes = (read(Box(x, y, 1, 1), (1, 1)) for y in ys for x in xs if (x, y) != (xs[1], ys[1]))
     values = [samples.flat[0] for samples, valid in probes if valid.all() and _is_plain(samples)]
     if not values:
-        return None
-    value, step = max(values, key=values.count), max(1, max(whole[2:]) / _SIDE)
+        return []
+    step = max(1, max(whole[2:]) / _SIDE)
     size = max(1, round(whole.width / step)), max(1, round(whole.height / step))
     samples, valid = read(whole, size)
-    distances = _distances(samples, float(value))
+    extremes = {float(min(values)), float(max(values))}
+    return [one for value in extremes if (one := _of_value(value, whole, samples, valid))]
+
+
+def _of_value(value: float, whole: Box, samples: Samples, valid: Mask) -> Collar | None:
+    distances, step = _distances(samples, value), whole.width / valid.shape[1]
     if not (others := distances[valid & (distances > 0)]).size:
         return None
-    lighter = (samples.mean(axis=0) > value)[valid & (distances > 0)].mean()
+    lighter = (samples.max(axis=0) > value)[valid & (distances > 0)].mean()
     if _NEAR < lighter < 1 - _NEAR:  # a lake, or a plain
         return None
     extent = 255 if samples.dtype == np.uint8 else float(np.percentile(others, 99))
-    tolerance = _NEAR * extent if samples.dtype == np.uint8 else 0
     fringe, is_equal = int(np.ceil(_FRINGE / step)), valid & (distances == 0)
     area = np.zeros_like(valid)
     for part in _joined_to_the_edge(is_equal):
         area |= part & _ends_like_a_cut(part, distances, valid, fringe, extent)
-    reach = _grown(area, fringe + 1)
+    reach, tolerance = _grown(area, fringe + 1), 0.0
     if not area.any() or (is_equal & ~reach).sum() > _MAX_ELSEWHERE * area.sum():
         return None
-    return Collar(whole, float(value), tolerance, reach, float(area.mean()))
+    if samples.dtype == np.uint8:
+        tolerance = _NEAR * extent
+        if np.mean(distances[_grown(area, 1) & ~area] <= tolerance) > 0.5:  # It was compressed.
+            reach = _grown(area, 3 * fringe)
+            tolerance = max(tolerance, min(_MAX_RINGING, float(np.median(others)) / 3))
+    return Collar(whole, value, tolerance, reach, float((reach & (distances <= tolerance)).mean()))
 
 
 def _is_plain(pixel: Samples) -> bool:
-    """Black or white. In deeper data, whose range is unknown, any value that all bands share."""
-    return not np.ptp(pixel) and (pixel.dtype != np.uint8 or not _BLACK < pixel.flat[0] < _WHITE)
+    """Black or white: in deeper data, 0 or less, or the top of some number of bits."""
+    value = float(pixel.flat[0])
+    if pixel.min() != pixel.max():
+        return False
+    if pixel.dtype == np.uint8:
+        return not _BLACK < value < _WHITE
+    return value <= 0 or math.log2(value + 1) % 1 < 1e-6 or value > 1e38
 
 
 def _joined_to_the_edge(is_equal: Mask) -> list[Mask]:

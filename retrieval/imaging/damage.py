@@ -13,6 +13,7 @@ NOT_AN_IMAGE = (
     "This is not an image that Texsite reads "
     "(JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF, BMP, JPEG 2000, JPEG XL, PNM or camera RAW)."
 )
+DAMAGED = "The image is damaged or cut short."
 TOO_LARGE = f"The image is larger than the limit of {MAX_PIXELS // 10**6} megapixels."
 
 
@@ -29,4 +30,4 @@ def damage_explained() -> Iterator[None]:
     except Exception as error:  # Decoders report damage with many exception types.
         if isinstance(error, OSError) and error.filename:
             raise UnreadableFileError(f"The file cannot be opened: {error.strerror}.") from error
-        raise UnreadableFileError("The image is damaged or cut short.") from error
+        raise UnreadableFileError(DAMAGED) from error

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from retrieval.errors import InvalidRequestError
-from retrieval.imaging import masks
+from retrieval.imaging import bitmaps, masks
 from retrieval.imaging.bitmaps import MISSING_ROWS, decode, upright_size
 from retrieval.imaging.opening import Accompanied, Source, accompanied, opened
 from retrieval.imaging.picture import Box, Picture
@@ -129,9 +129,7 @@ def _read(image: Image.Image | Raster, box: Box, side: int, ignore: masks.Areas)
 
 
 def _omissions(image: Image.Image | Raster) -> dict[str, float]:
-    if isinstance(image, Raster):
-        return image.omissions
-    return {MISSING_ROWS: share} if (share := image.info.get(MISSING_ROWS)) else {}
+    return image.omissions if isinstance(image, Raster) else bitmaps.omissions(image)
 
 
 def _opaque_part(picture: Picture) -> Box | None:
@@ -160,13 +158,9 @@ def _scale(image: Image.Image | Raster, given: Accompanied) -> tuple[float | Non
     if isinstance(image, Raster) and image.georeference:
         from retrieval.imaging.ground import Ground
 
-        ground, centre = (
-            Ground(image.georeference, width, height),
-            np.array([[width], [height]]) / 2,
-        )
-        if ground.has_unit and (
-            size := plausible(float(ground.pixel_areas(*centre).item()) ** 0.5)
-        ):
+        ground = Ground(image.georeference, width, height)
+        area = ground.pixel_areas(np.array([width / 2]), np.array([height / 2])).item()
+        if ground.has_unit and (size := plausible(area**0.5)):
             return size, GEOREFERENCE
     if extras.pixel_size:
         resized = (extras.stated_width or width) / width

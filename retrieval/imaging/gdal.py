@@ -15,6 +15,7 @@ from rasterio.windows import Window
 from retrieval.errors import UnreadableFileError
 from retrieval.imaging import bands, placing
 from retrieval.imaging.bands import Bands, Samples, Size
+from retrieval.imaging.damage import DAMAGED
 from retrieval.imaging.picture import Box
 from retrieval.imaging.raster import Georeference
 from retrieval.texture.arrays import Mask
@@ -46,7 +47,7 @@ def open_bands(source: Path | bytes, format: str = "TIFF") -> Iterator["GdalBand
             options = {"driver": _DRIVERS[format], "OVERVIEW_LEVEL": "NONE"}
             yield GdalBands(stack.enter_context(rasterio.open(source, **options)), format)
     except RasterioError as error:
-        raise UnreadableFileError("The image is damaged or cut short.") from error
+        raise UnreadableFileError(DAMAGED) from error
 
 
 class GdalBands(Bands):

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
-from xml.etree import ElementTree
 
 from retrieval.imaging.scale import metres_in, plausible
+from retrieval.imaging.tiff_pages import ome_pixels
 
 MAX_DPI_PIXEL_SIZE = 1.5e-6
 """Plain resolution tags hold a camera's or a scanner's DPI, which is never finer than this."""
@@ -40,8 +40,9 @@ def _zeiss(tiff: Any, page: Any) -> float:
 
 
 def _ome(tiff: Any, page: Any) -> float:
-    pixels = ElementTree.fromstring(tiff.ome_metadata).findall(".//{*}Pixels")[0].attrib
-    return float(pixels["PhysicalSizeX"]) * (metres_in(pixels.get("PhysicalSizeXUnit", "µm")) or 0)
+    pixels: Any = ome_pixels(tiff)
+    unit = metres_in(pixels.get("PhysicalSizeXUnit", "µm")) or 0
+    return float(pixels.get("PhysicalSizeX")) * unit
 
 
 def _plain(tiff: Any, page: Any) -> float | None:

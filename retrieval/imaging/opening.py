@@ -9,13 +9,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, NamedTuple
 
-import numpy as np
 from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
 from retrieval.errors import UnreadableFileError
 from retrieval.imaging import bitmaps, camera_raw, jpeg_xl, sidecars
 from retrieval.imaging.band_raster import BandRaster
-from retrieval.imaging.bands import Bands, DecodedBands
+from retrieval.imaging.bands import Bands
 from retrieval.imaging.damage import MAX_PIXELS, damage_explained
 from retrieval.imaging.orientation import Orientation
 from retrieval.imaging.raster import Raster, Rendering
@@ -61,7 +60,7 @@ def opened(source: Source, rendering: Rendering | None = None) -> Iterator[Image
         with damage_explained():
             found = _open(file, bool(rendering.bands) or extras.changes_pixels, stack)
         if isinstance(found, Image.Image) and extras.changes_pixels:
-            found = _as_bands(found)
+            found = bitmaps.BitmapBands(found)
         if isinstance(found, Bands):
             mask = _with_gdal(extras.mask, "TIFF", stack) if extras.mask else None
             yield BandRaster(found, rendering, extras, mask)
@@ -113,12 +112,6 @@ def _with_gdal(source: Path | bytes, format: str, stack: ExitStack) -> Bands:
     from retrieval.imaging.gdal import open_bands  # GDAL is slow to load.
 
     return stack.enter_context(open_bands(source, format))
-
-
-def _as_bands(image: Image.Image) -> Bands:
-    bands = DecodedBands(str(image.format), image.size, lambda: np.asarray(bitmaps.stored(image)))
-    bands.orientation = bitmaps.orientation_of(image)
-    return bands
 
 
 def _with_pillow(file: IO[bytes]) -> Image.Image:

@@ -29,7 +29,7 @@ def metres_in(unit: str) -> float | None:
 
 def parse_length(text: str) -> float | None:
     """The metres of a length with its unit, such as "12.5 nm". None if it is no such thing."""
-    found = re.fullmatch(r"(\d*[.,]?\d+)\s*(\D+)", text.strip())
+    found = re.fullmatch(r"(\d*[.,]?\d+(?:[eE][-+]?\d+)?)\s*(\D+?)(/px|/pixel)?", text.strip())
     if not found or re.fullmatch(r"[1-9]\d{0,2},\d{3}", found[1]):  # 1,000 nm is ambiguous.
         return None
     return plausible(float(found[1].replace(",", ".")) * (metres_in(found[2]) or 0))

@@ -11,13 +11,14 @@ from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
 import msgspec
+import numpy as np
 
 from retrieval.errors import UnreadableFileError
 from retrieval.imaging import placing, scale
 
 MAX_BYTES = 16 * 1024**2
 _WORLD = "wld tfw tifw tiffw jgw jpgw jpegw jpw pgw pngw j2w jp2w gfw gifw bpw bmpw wpw webpw"
-KINDS = dict.fromkeys(_WORLD.split(), "world") | {
+KINDS = {f"{ending}{arcgis}": "world" for ending in _WORLD.split() for arcgis in ("", "x")} | {
     "prj": "system",
     "aux.xml": "auxiliary",
     "msk": "mask",
@@ -25,6 +26,7 @@ KINDS = dict.fromkeys(_WORLD.split(), "world") | {
 KINDS |= {"txt": "instrument", "hdr": "instrument", "ovr": "overviews"}
 """By ending. Overviews are not needed, and are passed over."""
 _ENDING = re.compile(rf"(?:-tif)?\.({'|'.join(map(re.escape, KINDS))})$", re.IGNORECASE)
+_LAST_RESORT = "transform, if there is no other"
 _ORDER = ("instrument", "world", "system", "auxiliary", "mask")
 
 
@@ -67,12 +69,20 @@ def keys(image_name: str) -> set[str]:
     return {name, name.removesuffix(PurePosixPath(name).suffix)}
 
 
+def suits(sidecar: str, image: str) -> bool:
+    """Of two whose keys agree. A world file's ending is made from its image's: .png has .pgw."""
+    ending, own = (PurePosixPath(name).suffix[1:].lower() for name in (sidecar, image))
+    allowed = {"wld", f"{own}w", f"{own[:2]}w", f"{own[:1]}{own[-1:]}w", f"{own[:3]}w"}
+    return KINDS.get(ending) != "world" or ending.removesuffix("x") in allowed
+
+
 def paths_beside(image: Path) -> dict[Path, bytes]:
     """Its sidecars, with their contents."""
-    names = {f"{stem}.{ending}" for stem in (image.name, image.stem) for ending in KINDS}
-    names |= {f"{image.stem}.{ending.upper()}" for ending in KINDS} | {f"{image.stem}-tif.hdr"}
+    endings = [e for e in KINDS if suits(f"_.{e}", image.name) and not is_unneeded(f".{e}")]
+    endings += [ending.upper() for ending in endings]
+    names = {f"{stem}.{ending}" for stem in (image.name, image.stem) for ending in endings}
     found = {}
-    for path in (image.parent / name for name in sorted(names) if not is_unneeded(name)):
+    for path in (image.parent / name for name in sorted({*names, f"{image.stem}-tif.hdr"})):
         with suppress(OSError):
             if path.is_file():
                 with path.open("rb") as file:
@@ -92,6 +102,7 @@ def extras(contents: Mapping[str, bytes]) -> Extras:
     for wanted in _ORDER:
         for name in (name for name, about in found.items() if about and about[0] == wanted):
             fields |= _fields(name, wanted, contents[name])
+    fields.setdefault("transform", fields.pop(_LAST_RESORT, ()))
     return Extras(**fields)  # type: ignore[arg-type]
 
 
@@ -122,7 +133,8 @@ def _world(content: bytes) -> Iterator[tuple[str, object]]:
 
 
 def _system(content: bytes) -> Iterator[tuple[str, object]]:
-    yield "crs", _as_wkt(content.decode("utf-8-sig", "replace"))
+    if text := content.decode("utf-8-sig", "replace").strip():
+        yield "crs", _as_wkt(text)
 
 
 def _auxiliary(content: bytes) -> Iterator[tuple[str, object]]:
@@ -138,8 +150,22 @@ def _auxiliary(content: bytes) -> Iterator[tuple[str, object]]:
             yield from (("transform", place.transform), ("overrides", True))
             if system := listed.get("Projection"):
                 yield "crs", _as_wkt(system)
+    elif (arcgis := root.find(".//GeodataXform")) is not None:
+        yield from _from_arcgis(arcgis)
     if value := root.findtext("PAMRasterBand/NoDataValue"):
         yield "no_data", repr(float(value))
+
+
+def _from_arcgis(element: ElementTree.Element) -> Iterator[tuple[str, object]]:
+    """Its rows count downwards from 0. Beside a world file, its points are not in pixels."""
+    if system := element.findtext("SpatialReference/WKT"):
+        yield "crs", _as_wkt(system)
+    pixels, places = (
+        np.reshape([float(one.text or "") for one in element.iterfind(f"{name}/Double")], (-1, 2))
+        for name in ("SourceGCPs", "TargetGCPs")
+    )
+    if place := placing.fitted("", np.hstack([np.abs(pixels), places]).tolist()):
+        yield _LAST_RESORT, place.transform
 
 
 def _mask(content: bytes) -> Iterator[tuple[str, object]]:
@@ -182,6 +208,8 @@ def _as_wkt(text: str) -> str:
     """Only as well-known text: GDAL would take other input for a file's name, or an address."""
     from rasterio.crs import CRS
 
+    if code := re.fullmatch(r"EPSG:(\d+)", text.strip()):
+        return CRS.from_epsg(int(code[1])).to_wkt()
     return CRS.from_wkt(text.strip()).to_wkt()
 
 

@@ -1,62 +1,58 @@
 """TIFFs that neither Pillow nor GDAL reads right: slides, channels on pages, and rare colours."""
 
+import re
 from collections.abc import Sequence
 from io import BytesIO
-from itertools import islice, product
+from itertools import product
 from typing import Any
-from xml.etree import ElementTree
 
 import cv2
 import numpy as np
 import tifffile
 from PIL import Image
-from tifffile import EXTRASAMPLE, PHOTOMETRIC
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
+from retrieval.imaging import tiff_pages
 from retrieval.imaging.bands import RGB, Bands, Samples, Size, check_limits, resized
 from retrieval.imaging.colour import with_profile
 from retrieval.imaging.damage import damage_explained
 from retrieval.imaging.picture import Box
 from retrieval.imaging.raster import Georeference
+from retrieval.imaging.tiff_pages import segment_size
 
-_GEOGRAPHIC_TAGS = (33550, 33922, 34264, 34735, 34736, 34737)
+GEOGRAPHIC_TAGS = {33550, 33922, 34264, 34735, 34736, 34737}
+"""Scale, tie points, transform, and the keys with their values."""
+NO_DATA_TAG = 42113
 _JPEGS = (6, 7, 33007, 34892)
-_MAX_LEVELS = 20
+_PLAIN_CODESTREAM = re.compile(rb"\xffO\xffQ.{38}(.\x01\x01){3}.*?\xffR.{6}\0", re.DOTALL)
+"""Its SIZ marker has three full components, and its COD marker no colour transform."""
 _BAND_PIXELS = 16_000_000
-
-
-def channel_pages(tiff: Any) -> list[int]:
-    """The pages that hold the first plane's channels, as OME and ImageJ declare them."""
-    count, step = 1, 1
-    if tiff.is_ome:
-        pixels = ElementTree.fromstring(tiff.ome_metadata).findall(".//{*}Pixels")[0].attrib
-        count = int(pixels["SizeC"])
-        for axis in pixels["DimensionOrder"][2:].partition("C")[0]:
-            step *= int(pixels[f"Size{axis}"])
-    elif tiff.is_imagej:
-        count = tiff.imagej_metadata.get("channels", 1)
-    is_split = count > 1 and tiff.pages.first.samplesperpixel == 1
-    if not is_split or len(tiff.pages) <= step * (count - 1):
-        return [0]
-    return list(range(0, step * count, step))
 
 
 class TiffBands(Bands):
     def __init__(self, tiff: Any) -> None:
-        self._file, page = tiff.filehandle, tiff.pages.first
-        self._channels = [tiff.pages[number] for number in channel_pages(tiff)]
+        self._file, self._channels = tiff.filehandle, tiff_pages.channels(tiff)
+        page = self._channels[0]
+        self._colours = (
+            PHOTOMETRIC.RGB if page.photometric == PHOTOMETRIC.YCBCR else page.photometric
+        )
+        if _is_left_as_ycbcr(page):
+            self._colours = PHOTOMETRIC.YCBCR
         self.width, self.height, self.depth = page.imagewidth, page.imagelength, page.dtype.name
-        count, block = len(self._channels) * page.samplesperpixel, _segment_size(page)
+        count, block = len(self._channels) * page.samplesperpixel, segment_size(page)
         check_limits(self.width, self.height, count, self.depth, block[0] * block[1])
-        self._levels = [self._channels, *_reduced_levels(tiff, self._channels)]
+        self._levels = [self._channels, *tiff_pages.reduced_levels(tiff, self._channels)]
         sample = self._converted(np.zeros((1, 1, count), page.dtype))
         self.depth, self.kinds = sample.dtype.name, ["other"] * sample.shape[2]
-        if page.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
+        if len(self._channels) > 1:
+            self.kinds = tiff_pages.channel_colours(tiff, count)
+        elif page.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
             self.kinds[:3] = RGB[: len(self.kinds)]
         if {EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA} & set(page.extrasamples[-1:]):
             self.kinds[-1] = "alpha"
         if page.photometric == PHOTOMETRIC.PALETTE:
             self.palette = (page.colormap >> 8).astype(np.uint8)
-        if 42113 in page.tags:
+        if NO_DATA_TAG in page.tags:
             self.no_data = page.nodata
         self.georeference = _georeference(page)
 
@@ -67,7 +63,7 @@ class TiffBands(Bands):
         level = min(fine_enough, key=lambda one: one[0].imagewidth, default=self._channels)
         scale = level[0].imagewidth / self.width, level[0].imagelength / self.height
         left, right = _span(box.x, box.x + box.width, scale[0])
-        tall = max(_BAND_PIXELS // (right - left), 2 * _segment_size(level[0])[1])
+        tall = max(_BAND_PIXELS // (right - left), 2 * segment_size(level[0])[1])
         rows, step = box.height / size[1], max(1, int(tall / scale[1] * size[1] / box.height))
         answer = np.empty((len(bands), *size[::-1]), self.depth)
         for first in range(0, size[1], step):
@@ -85,10 +81,8 @@ class TiffBands(Bands):
     def _region(self, page: Any, box: Box) -> Samples:
         """(H, W, C) of one page, from the tiles or strips that the box touches."""
         planes, *_, count = page.shaped
-        (width, height), region = (
-            _segment_size(page),
-            np.zeros((*box[:1:-1], planes * count), page.dtype),
-        )
+        width, height = segment_size(page)
+        region = np.zeros((box.height, box.width, planes * count), page.dtype)
         across, down = -(-page.imagewidth // width), -(-page.imagelength // height)
         rows = range(box.y // height, min(-(-(box.y + box.height) // height), down))
         columns = range(box.x // width, min(-(-(box.x + box.width) // width), across))
@@ -112,12 +106,16 @@ class TiffBands(Bands):
         """With its colours as grey or RGB. Any further bands follow them."""
         page = self._channels[0]
         top = 1 if samples.dtype.kind == "f" else 2**page.bitspersample - 1
-        if page.photometric == PHOTOMETRIC.MINISWHITE:
-            return np.dstack([(top - samples[..., 0]).astype(samples.dtype), samples[..., 1:]])
-        is_decoded_to_rgb = page.photometric == PHOTOMETRIC.YCBCR and page.compression in _JPEGS
-        if page.photometric not in _TO_RGB or is_decoded_to_rgb:
-            return samples.astype(np.uint8) * np.uint8(255) if samples.dtype == bool else samples
-        count, convert = _TO_RGB[page.photometric]
+        if self._colours == PHOTOMETRIC.MINISWHITE:
+            samples = np.dstack([(top - samples[..., 0]).astype(samples.dtype), samples[..., 1:]])
+        if self._colours not in _TO_RGB:
+            if page.bitspersample < 8 and self._colours != PHOTOMETRIC.PALETTE:
+                return _as_bytes(samples / top)
+            if page.extrasamples == (EXTRASAMPLE.ASSOCALPHA,):  # The colours were multiplied by it.
+                alpha = np.maximum(samples[..., -1:] / np.float32(top), 1e-3)
+                samples[..., :-1] = np.minimum(samples[..., :-1] / alpha, top)
+            return samples
+        count, convert = _TO_RGB[self._colours]
         shares = samples.astype(np.float32) / top
         return np.dstack([convert(shares[..., :count], page), _as_bytes(shares[..., count:])])
 
@@ -127,31 +125,17 @@ def _span(start: float, end: float, scale: float) -> tuple[int, int]:
     return first, max(first + 1, round(end * scale))
 
 
-def _segment_size(page: Any) -> Size:
-    if page.is_tiled:
-        return page.tilewidth, page.tilelength
-    return page.imagewidth, min(page.rowsperstrip, page.imagelength)
-
-
-def _reduced_levels(tiff: Any, channels: list[Any]) -> list[list[Any]]:
-    """A slide's pyramid: below each page, or on the pages that follow. A label has no tiles."""
-    full = channels[0]
-    levels = [list(level) for level in zip(*(page.pages or () for page in channels), strict=False)]
-    if not levels and tiff.is_svs:
-        levels = [[page] for page in islice(tiff.pages, 1, _MAX_LEVELS)]
-
-    def is_level(page: Any) -> bool:
-        rows = full.imagelength * page.imagewidth / full.imagewidth
-        is_alike = (page.dtype, page.samplesperpixel) == (full.dtype, full.samplesperpixel)
-        is_bounded = bool(np.prod(_segment_size(page)) <= np.prod(_segment_size(full)))
-        return page.is_tiled and is_alike and is_bounded and abs(page.imagelength - rows) < 2
-
-    return [level for level in levels if all(map(is_level, level))]
+def _is_left_as_ycbcr(page: Any) -> bool:
+    """Decoders convert JPEG, and Aperio's JPEG 2000 that is subsampled or has a transform."""
+    if page.compression != COMPRESSION.APERIO_JP2000_YCBC:
+        return page.photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEGS
+    page.parent.filehandle.seek(page.dataoffsets[0])
+    return bool(_PLAIN_CODESTREAM.match(page.parent.filehandle.read(200)))
 
 
 def _georeference(page: Any) -> Georeference | None:
     """GDAL may not open the file itself, so it is shown a one-pixel copy of its tags."""
-    if not (tags := [page.tags[code].astuple() for code in _GEOGRAPHIC_TAGS if code in page.tags]):
+    if not (tags := [page.tags[code].astuple() for code in GEOGRAPHIC_TAGS if code in page.tags]):
         return None
     from retrieval.imaging.gdal import open_bands
 

@@ -14,6 +14,7 @@ import inflate64
 from retrieval.errors import UnreadableFileError
 
 ENCODINGS = {
+    "utf-8": "Unicode",
     "cp437": "English",
     "cp850": "Western European",
     "cp852": "Central European",
@@ -30,8 +31,10 @@ ENCODINGS = {
     "cp949": "Korean",
     "cp1252": "Western European, from Linux",
 }
-"""The code pages in which Windows and older tools write names."""
+"""Those in which Windows and older tools write names."""
 _UTF8_FLAG, _UNICODE_PATH, _DEFLATE64 = 0x800, 0x7075, 9
+_WINDOWS = (0, 10, 11, 14)
+"""Its numbers as the system that made a ZIP."""
 _STEP = 2048
 """Of packed bytes. Deflate64 can make 30,000 of one."""
 
@@ -41,16 +44,18 @@ class UnknownEncodingError(UnreadableFileError):
         """`readings` is one of the names under each encoding that fits all."""
         shown = "; ".join(f"{name}: {text}" for name, text in readings.items())
         super().__init__(
-            f"The ZIP does not say which encoding its names have. Choose one ({shown})."
+            "The ZIP does not say which encoding its names have. "
+            f"Add it again, and choose one ({shown})."
         )
         self.readings = readings
 
 
 def names(members: Sequence[ZipInfo], encoding: str = "") -> list[str]:
-    """As the ZIP declares them. macOS writes UTF-8 without saying so, so that is the default."""
+    """As the ZIP declares them. macOS and Linux write UTF-8 without saying so."""
     found = list(map(_declared_or_raw, members))
     raw = [name for name in found if isinstance(name, bytes) and not name.isascii()]
-    for tried in ("utf-8", *ENCODINGS.keys() & {encoding}):
+    is_in_doubt = raw and any(member.create_system in _WINDOWS for member in members)
+    for tried in [*([] if is_in_doubt else ["utf-8"]), *ENCODINGS.keys() & {encoding}]:
         with suppress(UnicodeError):
             return [name.decode(tried) if isinstance(name, bytes) else name for name in found]
     readings, sample = {}, max(raw, key=len)

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from retrieval.maps.runs import Runs
-from retrieval.partition.plans import Plan, Stroke, Style, TrainingSet
+from retrieval.partition.plans import Plan, Stroke, Style, TrainingSet, with_clicks
 from retrieval.partition.result import Result
 from retrieval.partition.results import solve
 from retrieval.partition.scene import Scene
@@ -36,7 +36,8 @@ def solved(scene: Scene, plan: bytes, basis: bytes) -> Result:
         sieved = Runs(scene.width, kept["starts"], kept["values"]) if "starts" in kept else None
         return Result(scene, kept["labels"], about.styles, about.saved, *planes, strokes, sieved)
     basis_set = msgspec.json.decode(basis, type=TrainingSet | None)
-    result = solve(scene, msgspec.json.decode(plan, type=Plan), basis_set)
+    followed = with_clicks(msgspec.json.decode(plan, type=Plan), scene.on_data)
+    result = solve(scene, followed, basis_set)
     with suppress(OSError):
         _keep(result, path)
     return result

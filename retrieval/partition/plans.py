@@ -3,8 +3,8 @@
 Both are stored as JSON, and validated whenever they are read.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Literal
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
@@ -190,6 +190,37 @@ def as_drawn(plan: Plan) -> Plan:
 
 def renumbered(strokes: Iterable[Stroke], numbers: Sequence[int]) -> tuple[Stroke, ...]:
     return tuple(structs.replace(stroke, value=numbers[stroke.value]) for stroke in strokes)
+
+
+def with_clicks(plan: Plan, changed: Callable[[Clicks], Clicks]) -> Plan:
+    """With each list of clicks changed. A selection that has no example left starts no painting."""
+
+    def change(settings: Any) -> Any:
+        lists = {name: changed(getattr(settings, name)) for name in ("clicks", "corrections")}
+        return structs.replace(settings, **lists)
+
+    start: Any = plan.start and change(plan.start)
+    if start != plan.start and start.mode == "select" and not any(c.value for c in start.clicks):
+        start = None
+    return structs.replace(change(plan), start=start)
+
+
+def stretched(plan: Plan, across: float, down: float) -> Plan:
+    """For the same picture at another size."""
+
+    def clicks(old: Clicks) -> Clicks:
+        return tuple(
+            Click(int((c.x + 0.5) * across), int((c.y + 0.5) * down), c.value) for c in old
+        )
+
+    def ring(points: Points) -> Points:
+        return tuple((x * across, y * down) for x, y in points)
+
+    strokes = tuple(
+        Stroke(one.value, ring(one.points), one.width * across, tuple(map(ring, one.holes)))
+        for one in plan.strokes
+    )
+    return structs.replace(with_clicks(plan, clicks), strokes=strokes)
 
 
 def default_style(number: int) -> Style:

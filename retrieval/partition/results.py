@@ -73,9 +73,8 @@ def _clicked(scene: Scene, clicks: Clicks) -> list[Example]:
 def _saved_examples(scene: Scene, basis: TrainingSet) -> list[Example]:
     """Those that were clicked in this image have their places back."""
     source = sources.own(scene, basis)
-    cells = {
-        one.features.tobytes(): one.cell for one in _clicked(scene, source.clicks if source else ())
-    }
+    clicked = _clicked(scene, scene.on_data(source.clicks) if source else ())
+    cells = {one.features.tobytes(): one.cell for one in clicked}
     pairs = zip(_fitting(basis.examples, len(scene.features)), basis.values, strict=True)
     return [Example(row, bool(value), cells.get(row.tobytes())) for row, value in pairs]
 

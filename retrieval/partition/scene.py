@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box
 from retrieval.imaging.ground import Ground
 from retrieval.imaging.raster import Georeference, Raster, check_inside
-from retrieval.partition.plans import Exposure, Space
+from retrieval.partition.plans import Clicks, Exposure, Space
 from retrieval.partition.working_copy import Level
 from retrieval.texture.arrays import Bytes, Floats, Integers, Mask
 
@@ -186,6 +187,15 @@ class Scene(ABC):
         if self._clicked[x, y] < 0:
             raise InvalidRequestError(f"The image has no data at {x},{y}.")
         return divmod(self._clicked[x, y], self.grid[1])
+
+    def on_data(self, clicks: Clicks) -> Clicks:
+        """Without those whose pixels a later mask or reading has taken away."""
+        kept = []
+        for click in clicks:
+            with suppress(InvalidRequestError):
+                self.cell_at(click.x, click.y)
+                kept.append(click)
+        return tuple(kept)
 
     @cached_property
     def _clicked(self) -> dict[tuple[int, int], int]:

@@ -15,8 +15,9 @@ _TIME = r"(?:[T ,]+\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_TIME}", re.ASCII)
 _IN_DIGITS = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d){_TIME}", re.ASCII)
 _DAY = r"(\d\d?)(?:st|nd|rd|th|\.)?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _WITH_MONTH = re.compile(
-    rf"(?:[a-z]+day,? )?(?:{_DAY}[- ](?:of )?)?([a-z]+)\.?(?: {_DAY})?,?[- ](\d{{4}}|\d\d){_TIME}",
+    rf"{_WEEKDAY}(?:{_DAY}[- ](?:of )?)?([a-z]+)\.?(?: {_DAY})?,?[- ](\d{{4}}|\d\d){_TIME}",
     re.ASCII,
 )
 _MONTHS = {"sept": 9} | {
@@ -29,13 +30,13 @@ SERIALS = range(18_264, 73_051)
 """The days that a spreadsheet counts from 1950 to 2099."""
 
 
-def parse(text: str, order: str, century: str, *, is_chosen: bool) -> str | None:
+def parse(text: str, order: str, century: str, *, is_chosen: bool, is_dated: bool) -> str | None:
     """As 2027-01-31. Unless the order `is_chosen`, only dashes allow a short year to come first."""
     if found := _YEAR_FIRST.fullmatch(text):
         year, month, day = map(int, found.groups())
     elif found := _IN_DIGITS.fullmatch(text):
         first, mark, second, last = found.groups()
-        if mark == "." and len(first + second + last) < 6:  # a version, such as 1.2.10
+        if mark == "." and len(first + second + last) < 6 and not is_dated:  # a version
             return None
         may_start_with_year = len(first) == len(last) == 2 and (mark == "-" or is_chosen)
         if order == "year-first" and not may_start_with_year:

@@ -79,10 +79,8 @@ def _decoded(data: bytes, encoding: str) -> str:
     except UnicodeError as error:
         if b"\0" in data:
             raise UnreadableFileError(_NOT_A_SHEET) from error
-        shown = "; ".join(f"{name}: {text}" for name, text in list(samples(data).items())[:3])
-        raise UnreadableFileError(
-            f"The text is not {ENCODINGS.get(encoding, 'UTF-8')}. Choose its encoding ({shown}, …)."
-        ) from error
+        name = ENCODINGS.get(encoding, "UTF-8")
+        raise UnreadableFileError(f"The text is not {name}. Choose its encoding.") from error
     if "\0" in text:
         raise UnreadableFileError(_NOT_A_SHEET)
     return text

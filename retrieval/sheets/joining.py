@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from retrieval.errors import InvalidRequestError
@@ -166,8 +167,9 @@ def _columns(
 
 
 def _match(
-    cells: Mapping[int, str], table: Mapping[int, list[Cell]], names: Names, key: int
+    cells: Mapping[int, str], table: dict[int, list[Cell]], names: Names, key: int
 ) -> tuple[dict[str, int], list[Unmatched]]:
+    """An image's later rows fill the gaps of its first, as under a name in merged cells."""
     found: dict[str, int] = {}
     unmatched, contested = [], {}
     for n, name in cells.items():
@@ -177,7 +179,10 @@ def _match(
             unmatched.append(Unmatched(n, name, many if paths else "No image has this name."))
             continue
         first = found.setdefault(paths[0], n)
-        if _without(table[n], key) != _without(table[first], key):
+        pairs = list(zip_longest(table[first], table[n], fillvalue=""))
+        if all(at == key or a == b or "" in (a, b) for at, (a, b) in enumerate(pairs)):
+            table[first] = [b if a == "" else a for a, b in pairs]
+        else:
             contested[paths[0]] = first
             unmatched.append(
                 Unmatched(
@@ -185,10 +190,6 @@ def _match(
                 )
             )
     return {path: n for path, n in found.items() if path not in contested}, unmatched
-
-
-def _without(row: list[Cell], at: int) -> list[Cell]:
-    return row[:at] + row[at + 1 :]
 
 
 def _has_comma(columns: Iterable[Mapping[int, Cell]]) -> bool:

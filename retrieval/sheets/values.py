@@ -27,8 +27,9 @@ _UNITS = "% ‰ ° °C °F Å um µm μm pm nm mm cm m km ft m² cm² mm² ha mg
 _SYMBOL = "|".join(map(re.escape, (*_CURRENCIES, *_UNITS.split())))
 _WITH_SYMBOL = re.compile(rf"(-?)({_SYMBOL})\s?(.+)|(.+?)\s?({_SYMBOL})")
 _DATE_HEADING = re.compile(
-    r"\b(date[ds]?|datum|fecha|day|received|added|created|taken|acquired|due|expiry|since|on)\b"
+    r"\b(date[ds]?|datum|fecha)\b|^(day|received|added|created|taken|acquired|expiry)( on| at)?$"
 )
+_VERSION_HEADING = re.compile(r"\b(version|revision|rev|firmware)$")
 
 
 class UnclearCellError(InvalidRequestError):
@@ -81,18 +82,21 @@ def read_column(
     """Its kind is found unless it is given. Lengths are converted to the unit `symbol`."""
     filled = {row: cell for row, cell in cells.items() if not _is_blank(cell)}
     if kind != "text":
-        is_dated = kind == "date" or bool(_DATE_HEADING.search(name.lower().replace("_", " ")))
+        heading = name.lower().replace("_", " ")
+        is_dated = kind == "date" or bool(_DATE_HEADING.search(heading))
         readers = {
             "date": lambda: Read("date", _dates(name, filled, conventions, is_dated)),
             "number": lambda: _numbers(name, filled, conventions, symbol),
         }
-        for tried in [kind] if kind else readers:
+        for tried in (
+            [kind] if kind else ["number"] if _VERSION_HEADING.search(heading) else readers
+        ):
             try:
                 return readers[tried]()
             except _OtherKindError as error:
                 if kind:
                     cell = as_text(filled[error.row])
-                    reason = f"“{name}” holds {kind}s, and “{cell}” is none that fits."
+                    reason = f"“{cell}” cannot be read as a {kind} of the field “{name}”."
                     raise UnclearCellError(error.row, reason) from None
     return Read("text", {row: as_text(cell) for row, cell in cells.items() if cell != ""})
 
@@ -125,9 +129,10 @@ def _numbers(name: str, cells: Mapping[int, Cell], conventions: Conventions, sym
     ways = _whole(cells, [partial(_amount, decimal=mark) for mark in marks])
     amounts = ways[0]
     symbol = symbol or next((one.symbol for one in amounts.values() if one.symbol), "")
+    is_mixed = len({one.symbol for one in amounts.values()} - {""}) > 1
     values: dict[int, Value] = {}
     for row, (number, own) in amounts.items():
-        if own in ("", symbol):
+        if own == symbol or not (own or is_mixed):
             values[row] = number
         elif (metres := scale.metres_in(own)) and (unit := scale.metres_in(symbol)):
             values[row] = float(f"{number * metres / unit:.13g}")
@@ -138,10 +143,10 @@ def _numbers(name: str, cells: Mapping[int, Cell], conventions: Conventions, sym
 
 
 def _dates(
-    name: str, cells: Mapping[int, Cell], conventions: Conventions, counts_days: bool
+    name: str, cells: Mapping[int, Cell], conventions: Conventions, is_dated: bool
 ) -> dict[int, Value]:
     def ways(orders: Sequence[str], centuries: Sequence[str]) -> list[dict[int, Value]]:
-        options = {"is_chosen": bool(conventions.dates), "counts_days": counts_days}
+        options = {"is_chosen": bool(conventions.dates), "is_dated": is_dated}
         pairs = product(orders, centuries)
         return _whole(cells, [partial(_date, order=o, century=c, **options) for o, c in pairs])
 
@@ -149,7 +154,8 @@ def _dates(
     centuries = [conventions.century] if conventions.century else dates.CENTURIES
     # With points, and nothing to say otherwise, the day comes first.
     has_points = all("." in str(cell) for cell in cells.values())
-    if not conventions.dates and (likely := conventions.shown_order or has_points * "day-first"):
+    likely = conventions.shown_order or ("day-first" if has_points else "")
+    if likely and not conventions.dates:
         with suppress(_OtherKindError):
             ways([likely], centuries)
             orders = [likely]
@@ -203,13 +209,13 @@ def _amount(cell: Cell, decimal: str) -> Amount | None:
 
 
 def _date(
-    cell: Cell, order: str, century: str, is_chosen: bool = False, counts_days: bool = False
+    cell: Cell, order: str, century: str, is_chosen: bool = False, is_dated: bool = False
 ) -> str | None:
     if isinstance(cell, date | Amount):
         return cell.isoformat() if isinstance(cell, date) else None
-    if counts_days and (days := _number(cell, ".") or _number(cell, ",")):
+    if is_dated and (days := _number(cell, ".") or _number(cell, ",")):
         return dates.of_serial(days)
-    return dates.parse(str(cell), order, century, is_chosen=is_chosen)
+    return dates.parse(str(cell), order, century, is_chosen=is_chosen, is_dated=is_dated)
 
 
 def _is_blank(cell: Cell) -> bool:

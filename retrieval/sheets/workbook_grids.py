@@ -14,6 +14,8 @@ from retrieval.sheets.cells import Amount, Cell, Grid, Merge
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_LABEL = re.compile(r'(?<!\[)[$€£¥₹]|(?<=[" ])[nµmck]?m(?=")')
+"""A currency or a length in a number format. "[$" only starts a locale."""
 _OFFICE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
 )
@@ -79,7 +81,10 @@ def _shown(value: Any, number_format: str | None) -> Cell:
     if value % 1 == 0 and re.fullmatch("00+", number_format):  # a padded stock code
         return str(int(value)).zfill(len(number_format))
     # In quotes or after a backslash, the sign is only a label.
-    return _percent(value) if "%" in re.sub(r'"[^"]*"|\\.', "", number_format) else value
+    if "%" in re.sub(r'"[^"]*"|\\.', "", number_format):
+        return _percent(value)
+    label = _LABEL.search(number_format)
+    return Amount(value, label[0]) if label else value
 
 
 def _percent(share: float) -> Amount:

@@ -68,9 +68,16 @@ def sheet(request: Request, pk: str) -> HttpResponse:
     """The preview. It is asked for again whenever a choice on it changes."""
     if not (read := access.sheets(request.user).defer("content").filter(pk=pk).first()):
         raise NotFoundError("This preview has ended: it was imported, or is over a day old.")
-    if "read_again" in request.POST:
-        sheets.read_again(read, LayoutForm(read, request.POST).layout())
-        return redirect("sheet", read.pk)
+    if request.method == "POST":
+        layout, is_import = (
+            LayoutForm(read, request.POST).layout(),
+            "read_again" not in request.POST,
+        )
+        if not is_import or layout != sheets.layout_of(read):
+            sheets.read_again(read, layout)
+            if is_import:
+                messages.info(request, "It has been read again as you chose. Check it, and import.")
+            return redirect("sheet", read.pk)
     context: dict[str, Any] = {"sheet": read, "collection": read.collection}
     context["layout_form"] = LayoutForm(read)
     if read.joined is None:
@@ -81,7 +88,7 @@ def sheet(request: Request, pk: str) -> HttpResponse:
     try:
         context["outcome"] = outcome = sheets.outcome(read, choices)
         if request.method == "POST":
-            edits.check("What this sheet replaces", request.POST.get("seen"), outcome.digest)
+            edits.check("What this sheet does", request.POST.get("seen"), outcome.digest)
             count = sheets.apply(read, choices)
             done = f"The fields of {count:,} image{pluralize(count)} were imported."
             messages.success(request, done)

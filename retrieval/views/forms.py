@@ -132,7 +132,7 @@ class ScaleForm(forms.Form):
             return None
         if metres := scale.parse_length(self.cleaned_data["length"]):
             return metres
-        raise forms.ValidationError("Give a length with its unit, such as 5 µm or 0.3 m.")
+        raise forms.ValidationError("Give a length with its unit, such as 1000 nm or 0.3 m.")
 
     def metres(self) -> float | None:
         return (

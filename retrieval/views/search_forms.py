@@ -44,9 +44,10 @@ class FilterForm(forms.Form):
         for name, column in self.columns.items():
             is_text = column.kind == Column.Kind.TEXT
             attributes = {"list": column.key} if is_text else {"type": column.kind, "step": "any"}
+            symbol = column.symbol and f" ({column.symbol})"
             for operator, word in [("=", "")] if is_text else [(">=", " from"), ("<=", " to")]:
                 self.fields[f"where {operator} {name}"] = forms.CharField(
-                    label=name + word, required=False, widget=forms.TextInput(attributes)
+                    label=name + word + symbol, required=False, widget=forms.TextInput(attributes)
                 )
 
     def filters(self) -> Filters:

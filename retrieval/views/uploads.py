@@ -71,7 +71,8 @@ def _answer(receipt: ingest.Receipt) -> JsonResponse:
         name: [(code, f"{ENCODINGS[code]}: {text}") for code, text in readings.items()]
         for name, readings in receipt.unclear_zips.items()
     }
-    return JsonResponse(receipt.summary() | {"ids": receipt.added, "unclearZips": unclear})
+    more = {"ids": receipt.added, "sidecars": receipt.sidecars, "unclearZips": unclear}
+    return JsonResponse(receipt.summary() | more)
 
 
 def _encoding(request: Request) -> str:

@@ -8,6 +8,7 @@ export class UploadReport {
   #inFlight = new Map();
   #added = new Set();
   #unlisted = new Map();
+  #questions = new Map();
   #tally = { files: 0, settled: 0 };
 
   constructor(element) {
@@ -27,11 +28,14 @@ export class UploadReport {
 
   askForEncoding(path, readings, onChoice) {
     const question = this.element.querySelector("template").content.firstElementChild.cloneNode(true);
+    this.#questions.get(path)?.remove();
+    this.#questions.set(path, question);
     question.querySelector("strong").textContent = path;
     question.elements.encoding.append(...readings.map(([code, text]) => new Option(text, code)));
     question.addEventListener("submit", (event) => {
       event.preventDefault();
       question.remove();
+      (this.element.querySelector("select") ?? this.text).focus();
       onChoice(question.elements.encoding.value);
     });
     this.element.append(question);
@@ -39,7 +43,7 @@ export class UploadReport {
 
   begin() {
     if (!this.busy) {
-      this.#tally = { files: 0, settled: 0, bytes: 0, sent: 0, stored: 0, duplicates: 0, refused: 0 };
+      this.#tally = { files: 0, settled: 0, bytes: 0, sent: 0, stored: 0, duplicates: 0, refused: 0, sidecars: 0 };
       this.#added.clear();
     }
     this.#listings += 1;
@@ -61,7 +65,7 @@ export class UploadReport {
     this.#show();
   }
 
-  settle(batch, { ids, duplicates, refused, isUnlisted, wasRepeated }) {
+  settle(batch, { ids, duplicates, refused, sidecars = 0, isUnlisted, wasRepeated }) {
     const tally = this.#tally;
     this.#inFlight.delete(batch);
     tally.settled += batch.length;
@@ -70,6 +74,7 @@ export class UploadReport {
     // A try whose answer was lost may itself have added them.
     tally[wasRepeated ? "stored" : "duplicates"] += duplicates;
     tally.refused += refused.length;
+    tally.sidecars += sidecars;
     // The server lists the others. These stay here until they are tried again.
     for (const { path } of batch) this.#unlisted.delete(path);
     for (const { name, reason } of isUnlisted ? refused : []) this.#unlisted.set(name, reason);
@@ -86,11 +91,12 @@ export class UploadReport {
   }
 
   #show() {
-    const { files, settled, bytes, sent, stored, duplicates, refused } = this.#tally;
+    const { files, settled, bytes, sent, stored, duplicates, refused, sidecars } = this.#tally;
     const outcome = [
-      (this.#added.size || !stored) && `${number(this.#added.size)} added`,
+      (this.#added.size || !(stored || sidecars)) && `${number(this.#added.size)} added`,
       stored && `${number(stored)} safely stored after a lost connection`,
       duplicates && `${number(duplicates)} already in this collection`,
+      sidecars && `${number(sidecars)} ${sidecars === 1 ? "file paired with its image" : "files paired with their images"}`,
       refused && `${number(refused)} not added`,
     ];
     this.text.textContent = this.busy

@@ -6,7 +6,7 @@ import { UploadReport } from "./upload-report.js";
 
 const BATCH_FILES = 96;
 const SENDERS = 2;
-const SIDECAR = /\.(\w{2,4}w|wld|prj|aux\.xml|msk|txt|hdr)$/i;
+const SIDECAR = /\.(\w{2,4}wx?|wld|prj|aux\.xml|msk|txt|hdr)$/i;
 
 export function uploadZone(form) {
   const report = new UploadReport(document.querySelector("[data-upload-report]"));

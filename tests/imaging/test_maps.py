@@ -23,6 +23,14 @@ POINTS = [GroundControlPoint(y, x, *UTM["transform"] @ (x, y)) for x, y in CORNE
 AUXILIARY = (
     f"<PAMDataset><SRS>{PRJ.decode()}</SRS><GeoTransform>5e5, 2, 0, 5e6, 0, -2</GeoTransform>"
 )
+ARCGIS = f"<PAMDataset><GeodataXform><SpatialReference><WKT>{PRJ.decode()}</WKT></SpatialReference>"
+for name, points in {
+    "Source": np.multiply(CORNERS, (1, -1)),
+    "Target": [(p.x, p.y) for p in POINTS],
+}.items():
+    numbers = "".join(f"<Double>{number}</Double>" for number in np.ravel(points))
+    ARCGIS += f"<{name}GCPs>{numbers}</{name}GCPs>"
+ARCGIS += "</GeodataXform></PAMDataset>"
 
 
 def jpeg_2000():
@@ -41,6 +49,13 @@ PLACED = {
     "JPEG 2000": {"a.jp2": jpeg_2000()},
     "control points": {"a.tif": geotiff(LAND, transform=None, gcps=POINTS)},
     "a world file": {"a.jpg": encode(LAND, "JPEG"), "a.jgw": WORLD, "a.prj": PRJ},
+    "ArcGIS's control points": {"a.png": encode(LAND), "a.png.aux.xml": ARCGIS.encode()},
+    "two formats of one name": {
+        "a.png": encode(LAND),
+        "a.pgwx": WORLD,
+        "a.tfw": WORLD.replace(b"500", b"600"),
+        "a.prj": b"EPSG:32633",
+    },
     "capitals and commas": {
         "A.TIF": encode(LAND, "TIFF"),
         "A.TFW": WORLD.replace(b".", b","),
@@ -131,7 +146,7 @@ def test_a_collar_is_left_out_until_it_is_taken_back(value, dtype):
 def test_a_collar_is_found_through_jpeg_compression():
     is_collar = np.add(*np.indices((200, 300))) < 120
     found = data_in(geotiff(LAND * ~is_collar[..., None], compress="jpeg", photometric="ycbcr"))
-    assert (found == ~is_collar).mean() > 0.99
+    assert (found == ~is_collar).mean() > 0.998
 
 
 def test_snow_shadow_and_pores_stay_data():
@@ -144,3 +159,19 @@ def test_snow_shadow_and_pores_stay_data():
     micrograph = noise().clip(60)
     micrograph[:40, :40] = 0
     assert data_in(encode(micrograph, "TIFF")).all()
+
+
+def test_a_black_and_a_white_collar_on_one_map():
+    collared = LAND.copy()
+    collared[:40], collared[-60:] = 0, 255
+    assert data_in(geotiff(collared)).mean() == 0.5
+
+
+def test_a_png_with_a_sidecar_has_its_stored_samples(tmp_path):
+    levels = 1000 + 10 * LAND[..., 1].astype(np.uint16)
+    levels[:50] = 65535
+    about = (
+        b"<PAMDataset><PAMRasterBand><NoDataValue>65535</NoDataValue></PAMRasterBand></PAMDataset>"
+    )
+    write(tmp_path, {"a.png": cv2.imencode(".png", levels)[1], "a.png.aux.xml": about})
+    assert data_in(tmp_path / "a.png").mean() == 0.75

@@ -3,6 +3,7 @@
 from io import BytesIO
 
 import cv2
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -72,3 +73,36 @@ def test_three_pages_of_channels_are_one_colour_picture(writer):
 def test_three_slices_of_a_stack_are_not():
     slices = np.stack([GREY, 255 - GREY, SOLID])
     assert_shows(GREY, slices, imagej=True, metadata={"axes": "ZYX"})
+
+
+def test_channels_take_their_declared_colours_and_need_no_list_of_pages():
+    planes, about = np.moveaxis(RGB[..., ::-1], 2, 0), {"axes": "CYX"}
+    colours = {"Channel": {"Color": [65535, 16711935, -16776961]}}
+    assert_shows(RGB, planes, photometric="minisblack", ome=True, metadata=about | colours)
+    tables = {"LUTs": [np.outer(tint, range(256)).astype(np.uint8) for tint in np.eye(3)[::-1]]}
+    assert_shows(RGB, planes, imagej=True, truncate=True, metadata=about | tables)
+    assert_shows(RGB[..., [2, 1, 2]], planes[:2], imagej=True, metadata=about)
+
+
+def test_rare_samples():
+    assert_shows(GREY, (GREY.astype(int) - 128).astype(np.int8))
+    assert_shows(GREY, GREY.astype(np.uint32) << 24)
+    assert_shows(GREY, GREY >> 2, bitspersample=6)
+    multiplied = np.uint8(0.6 * np.dstack([RGB, SOLID]))
+    assert_shows(RGB, multiplied, photometric="rgb", extrasamples=[1])
+
+
+def test_aperios_ycbcr_and_an_ome_description_in_another_file():
+    tile = imagecodecs.jpeg2k_encode(STORED["ycbcr"][0][:, :96], codecformat="j2k", mct=False)
+    options = {"tile": (96, 96), "compression": 33003, "photometric": "rgb"}
+    tifffile.imwrite(file := BytesIO(), iter([tile]), shape=(96, 96, 3), dtype="u1", **options)
+    assert np.abs(read_picture(file).pixels - RGB[:, :96].astype(int)).mean() < 2
+    companion = '<?xml version="1.0"?><OME><BinaryOnly MetadataFile="a.ome"/></OME>'
+    assert_shows(RGB, RGB, description=companion, metadata=None)
+
+
+def test_a_thumbnail_on_the_first_page_is_passed_over():
+    with tifffile.TiffWriter(file := BytesIO()) as tiff:
+        tiff.write(RGB[::8, ::8], subfiletype=1)
+        tiff.write(RGB)
+    assert (read_picture(file).pixels == RGB).all()

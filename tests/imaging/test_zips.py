@@ -53,3 +53,11 @@ def test_latin_1_names_stay_apart():
 @pytest.mark.parametrize("folder", ["@eaDir", ".@__thumb", "#recycle", "$RECYCLE.BIN"])
 def test_a_nas_keeps_its_own_folders(folder):
     assert not list(files.unpack(entry(f"lab/{folder}/a/b.jpg", b"x")))
+
+
+def test_names_from_windows_that_pass_for_utf8_are_asked_about():
+    archive = zipfile.ZipFile(BytesIO(zip_with_name("图片/石.jpg".encode("gbk"))))
+    archive.filelist[0].create_system = 0
+    with pytest.raises(zips.UnknownEncodingError):
+        zips.names(archive.filelist)
+    assert zips.names(archive.filelist, "gbk") == ["图片/石.jpg"]

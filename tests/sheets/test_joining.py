@@ -123,7 +123,10 @@ def read_cell(heading, cell, **layout):
     ("heading", "cell", "layout", "read"),
     [
         ("Date", "45292", {}, ("date", "2024-01-01", "")),
-        ("Count", "45292", {}, ("number", 45292, "")),
+        ("Version", "10.11.12", {}, ("text", "10.11.12", "")),
+        ("A", "Fri, 1 Mar 2024", {}, ("date", "2024-03-01", "")),
+        ("Date", "1.2.10", {}, ("date", "2010-02-01", "")),
+        ("Stock on hand", "45292", {}, ("number", 45292, "")),
         ("A", "45292", {"kinds": {"A": "date"}}, ("date", "2024-01-01", "")),
         ("A", "1st March 2024", {}, ("date", "2024-03-01", "")),
         ("A", "2 Marble 12", {}, ("text", "2 Marble 12", "")),
@@ -198,3 +201,9 @@ def test_workbooks_keep_merged_cells_and_per_cents(saved):
     joined = join(saved(), PATHS, Layout())
     assert joined.rows == {PATHS[0]: ["Oak", 12], PATHS[1]: ["Oak", None]}
     assert joined.symbols == {"Damp": "%"}
+
+
+def test_an_images_rows_fill_each_others_gaps_and_a_bare_number_gets_no_guessed_unit():
+    text = "File,A,B,C\na1.tif,1,,5 nm\na1.tif,,2,\nÅ2.tif,3,4,2 mm\nb.tif,5,6,7\n"
+    joined = join(text.encode(), [*PATHS, "b.tif"], Layout())
+    assert joined.rows[PATHS[0]] == [1, 2, "5 nm"]

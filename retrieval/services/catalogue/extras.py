@@ -35,7 +35,7 @@ def take_out_sidecars(stamps: dict[str, str]) -> dict[str, dict[str, str]]:
         by_key[key].append(name)
     for name in stamps.keys() - about.keys() if about else ():
         for key in sidecars.keys(name) & by_key.keys():
-            paired[name] |= {sidecar: stamps[sidecar] for sidecar in by_key[key]}
+            paired[name] |= {one: stamps[one] for one in by_key[key] if sidecars.suits(one, name)}
     for sidecar in {sidecar for own in paired.values() for sidecar in own}:
         del stamps[sidecar]
     return paired

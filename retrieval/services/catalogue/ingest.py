@@ -27,6 +27,8 @@ class Receipt:
     added: list[int] = field(default_factory=list)
     """The ids of the images that now wait for a worker."""
     duplicates: int = 0
+    sidecars: int = 0
+    """How many were paired."""
     refused: list[Refusal] = field(default_factory=list)
     unclear_zips: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each refused ZIP whose names need an encoding, how one of them reads under each."""
@@ -46,15 +48,15 @@ class Receipt:
 def add_files(collection: Collection, entries: Iterable[Entry], uploader: User | None) -> Receipt:
     """Add each entry, unless the collection already has the same bytes at the same path."""
     feature_sets.ensure(collection)
-    receipt, entries = Receipt(), iter(entries)
-    while _add_batch(collection, entries, uploader, receipt):
-        pass
-    misfits = list(uploaded_sidecars.pair(collection, uploader))
-    waiting = uploaded_sidecars.still_waiting(collection, uploader)
-    # Over the web, its image may be in the next request.
-    receipt.refused += misfits if uploader else misfits + waiting
+    receipt, entries, names = Receipt(), iter(entries), list[str]()
+    while taken := _add_batch(collection, entries, uploader, receipt):
+        names += taken
+    outcomes = list(uploaded_sidecars.pair(collection, uploader, names))
+    receipt.sidecars, unused = outcomes.count(None), list(filter(None, outcomes))
+    # Over the web, a sidecar's image may be in the next request.
+    receipt.refused += [r for r in unused if not uploader or r.reason != uploaded_sidecars.WAITING]
     if uploader:
-        refusals.record(collection, uploader, misfits + waiting)
+        refusals.record(collection, uploader, unused)
     return receipt
 
 
@@ -101,12 +103,13 @@ def create(collection: Collection, fresh: Sequence[Image]) -> list[int]:
 
 def _add_batch(
     collection: Collection, entries: Iterator[Entry], uploader: User | None, receipt: Receipt
-) -> bool:
-    names, arrivals, refused, taken = [], [], [], 0
+) -> list[str]:
+    """Returns the names of the entries that it took."""
+    names, arrivals, refused, taken = [], [], [], []
     with ExitStack() as stack:
         for entry in islice(entries, BATCH):
             try:
-                taken += 1
+                taken.append(entry.name)
                 check_path(entry.name)
                 if not (image_file := uploaded_sidecars.take(collection, uploader, entry)):
                     continue
@@ -127,7 +130,7 @@ def _add_batch(
         refusals.forget(collection, uploader, names)
         refusals.record(collection, uploader, refused)
     receipt.refused += refused
-    return taken == BATCH
+    return taken
 
 
 def _register(

@@ -117,6 +117,7 @@ def likely_choices(sheet: Sheet) -> Choices:
 def outcome(sheet: Sheet, choices: Choices) -> Outcome:
     """What `apply` would do."""
     plan, counts, digest = _Import(sheet, choices), Counter[str](), hashlib.sha256()
+    digest.update(msgspec.json.encode(sheet.layout, order="sorted"))
     losses: list[Difference] = []
     for batch in metadata.in_batches(plan.image_ids):
         for difference in (one for image in batch.order_by("pk") for one in plan.edit(image)):
@@ -157,6 +158,10 @@ class _Import:
     """A sheet's effect on columns and images, in memory. New columns have negative ids."""
 
     def __init__(self, sheet: Sheet, choices: Choices) -> None:
+        if own := joined_of(sheet).get("symbols", {}).get(choices.pixel_size):
+            if choices.unit not in ("", own):
+                raise InvalidRequestError(f"“{choices.pixel_size}” is in {own}.")
+            choices = choices._replace(unit=own)
         collection, self.choices = sheet.collection, choices
         self.kinds, self.rows = dict(joined_of(sheet)["kinds"]), joined_of(sheet)["rows"]
         if choices.pixel_size and (

@@ -1,11 +1,10 @@
 """Pairing uploaded sidecars with images. Either may come first, and in another request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from io import BytesIO
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from retrieval import access
@@ -41,32 +40,37 @@ def take(collection: Collection, uploader: User | None, entry: Entry) -> Entry |
     return None
 
 
-def pair(collection: Collection, uploader: User | None) -> Iterator[Refusal]:
-    """Give a person's waiting sidecars to their images. Yields those that do not fit theirs."""
-    for sidecar in _waiting(collection, uploader).defer("content"):
+def pair(
+    collection: Collection, uploader: User | None, names: Iterable[str]
+) -> Iterator[Refusal | None]:
+    """Pair the waiting sidecars that some new files concern. Yields None for each that is used."""
+    waiting = collection.sidecars.filter(image=None, uploader=uploader).order_by("pk")
+    if not (listed := list(waiting.values_list("pk", "key"))):
+        return
+    keys = {key for name in names for key in _keys(name)}
+    for pk in (pk for pk, key in listed if key in keys):
+        if not (sidecar := waiting.filter(pk=pk).first()):  # Another request has paired it.
+            continue
         if not (found := _images_of(sidecar, uploader)):
+            yield Refusal(sidecar.path, WAITING)
             continue
         try:
             for image in found:
                 _attach(sidecar, image)
             if uploader:
                 refusals.forget(collection, uploader, [sidecar.path])
+            yield None
         except UnreadableFileError as error:
             yield Refusal(sidecar.path, str(error))
         sidecar.delete()
-
-
-def still_waiting(collection: Collection, uploader: User | None) -> list[Refusal]:
-    paths = _waiting(collection, uploader).values_list("path", flat=True)
-    return [Refusal(path, WAITING) for path in paths]
 
 
 def remove_old() -> None:
     Sidecar.objects.filter(image=None, created_at__lt=timezone.now() - PATIENCE).delete()
 
 
-def _waiting(collection: Collection, uploader: User | None) -> QuerySet[Sidecar]:
-    return collection.sidecars.filter(image=None, uploader=uploader).order_by("pk")
+def _keys(name: str) -> set[str]:
+    return {about[1]} if (about := sidecars.kind_and_key(name)) else sidecars.keys(name)
 
 
 def _images_of(sidecar: Sidecar, uploader: User | None) -> list[Image]:
@@ -75,7 +79,8 @@ def _images_of(sidecar: Sidecar, uploader: User | None) -> list[Image]:
     own = allowed.filter(collection=sidecar.collection_id, link=None).select_related("original")
     near = [*own.filter(search_path=sidecar.key), *starting_with(own, f"{sidecar.key}.")]
     near.sort(key=lambda image: image.pk)
-    return list({i.path: i for i in near if sidecar.key in sidecars.keys(i.path)}.values())
+    named = (image for image in near if sidecar.key in sidecars.keys(image.path))
+    return list({i.path: i for i in named if sidecars.suits(sidecar.path, i.path)}.values())
 
 
 def _attach(sidecar: Sidecar, image: Image) -> None:

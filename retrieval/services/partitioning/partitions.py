@@ -131,6 +131,7 @@ def change(partition: Partition, text: bytes, version: int | None = None) -> Res
     except msgspec.DecodeError as error:
         raise InvalidRequestError(f"That change cannot be made: {error}.") from error
     check_size(plan.strokes)
+    _check_new_clicks(partition, plan)
     result = result_of(partition, to_json(plan))
     legend, expected = to_json(result.legend), {} if version is None else {"version": version}
     with transaction.atomic():
@@ -151,6 +152,16 @@ def change(partition: Partition, text: bytes, version: int | None = None) -> Res
     if not changed:
         raise ConflictError("The partition has been changed meanwhile.")
     return result
+
+
+def _check_new_clicks(partition: Partition, plan: Plan) -> None:
+    """An old click on no data is kept, and counts again if its pixels come back."""
+    old, new = (
+        {click for part in (one, one.start) if part for click in part.clicks + part.corrections}
+        for one in (read_plan(partition), plan)
+    )
+    for click in new - old:
+        preparations.scene(partition.preparation).cell_at(click.x, click.y)
 
 
 def adjust(partition: Partition, **settings: object) -> None:

@@ -1,6 +1,5 @@
 """Making originals ready for partitioning, and opening what was made."""
 
-import copy
 import hashlib
 import shutil
 import tarfile
@@ -161,7 +160,6 @@ def prepare(preparation: Preparation, progress: tasks.Progress) -> None:
     ):
         (draft := Path(scratch, "scene")).mkdir()
         prepared = recipes.follow(recipe, raster, draft, progress)
-        _drop_clicks_without_data(preparation, prepared)
         if not _only_waits_for_measuring(preparation):
             _warm_up(prepared)
         shutil.rmtree(_folder(preparation.key), ignore_errors=True)
@@ -169,28 +167,6 @@ def prepare(preparation: Preparation, progress: tasks.Progress) -> None:
             with Path(shutil.make_archive(str(draft), "tar", draft)).open("rb") as packed:
                 storages["derived"].save(_packed_name(_folder(preparation.key)), File(packed))
         draft.rename(_folder(preparation.key))
-
-
-def _drop_clicks_without_data(preparation: Preparation, prepared: Scene) -> None:
-    """They were made before a new mask or reading took their pixels away."""
-
-    def has_data(click: dict[str, int]) -> bool:
-        with suppress(InvalidRequestError):
-            return bool(prepared.cell_at(click["x"], click["y"]))
-        return False
-
-    own = Partition.with_missing.filter(preparation=preparation)
-    for pk, version, stored in own.values_list("pk", "version", "plan"):
-        plan = copy.deepcopy(stored)
-        for part in filter(None, (plan, plan.get("start"))):
-            for name in part.keys() & {"clicks", "corrections"}:
-                part[name] = list(filter(has_data, part[name]))
-        start = plan.get("start")
-        is_emptied = start != stored.get("start") and not any(c["value"] for c in start["clicks"])
-        if is_emptied and start["mode"] == "select":
-            plan["start"] = None
-        if plan != stored:
-            own.filter(pk=pk, version=version).update(plan=plan, legend=None, version=version + 1)
 
 
 def _only_waits_for_measuring(preparation: Preparation) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 from django.urls import reverse
 
+from retrieval.errors import InvalidRequestError
 from retrieval.services.catalogue import sheets
 from retrieval.services.catalogue.sheets import Choices
 from retrieval.sheets.layouts import Layout
@@ -68,3 +69,20 @@ def test_a_first_import_of_blanks_decides_no_kind(preview, filled):
     sheets.apply(preview("File,Code,Grain\noak-01.jpg,a,n/a\n"))
     sheets.apply(preview("File,Grain\noak-01.jpg,4\n"))
     assert filled.columns.get(name="Grain").kind == "number"
+
+
+def test_a_columns_own_unit_gives_the_pixel_size(preview, filled):
+    sheet = preview("File,Step\noak-03.jpg,5 nm\n")
+    with pytest.raises(InvalidRequestError, match="is in nm"):
+        sheets.apply(sheet, Choices("Step", "mm"))
+    sheets.apply(sheet, Choices("Step"))
+    assert oaks(filled)[2].pixel_size == pytest.approx(5e-9)
+
+
+def test_a_second_tab_imports_nothing_that_it_has_not_shown(preview, filled, as_owner):
+    sheet = preview("File,Lot\noak-03.jpg,1.10\n")
+    url = f"/sheets/{sheet.pk}/"
+    seen = as_owner.get(url).context["outcome"].digest
+    as_owner.post(url, {"kind Lot": "text", "read_again": ""})
+    assert "Lot (number)" in as_owner.post(url, {"seen": seen}, follow=True).text
+    assert not oaks(filled)[2].fields

@@ -3,9 +3,11 @@
 import zipfile
 from io import BytesIO
 
+import msgspec
 import numpy as np
 import pytest
 
+from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box, files
 from retrieval.models import Original, Rereading
 from retrieval.partition.working_copy import Level
@@ -13,7 +15,7 @@ from retrieval.services import work_types
 from retrieval.services.catalogue import extras, ingest, links, tags
 from retrieval.services.catalogue.ingest import Receipt
 from retrieval.services.partitioning import partitions
-from tests.rasters import PRJ, WORLD, geotiff, landscape
+from tests.rasters import PRJ, WORLD, clicked, geotiff, landscape
 from tests.samples import encode, entry, noise, write
 from tests.work import run_tasks
 
@@ -84,6 +86,17 @@ def test_a_partition_follows_when_a_collar_is_taken_back(add, finish, collection
     extras.keep_collar(image, wanted=True)
     assert (pixels(), collection.images.get().omissions) == (1, {})
 
+    def click(*places):
+        current = partitions.alone(partition).get()
+        return partitions.change(current, msgspec.json.encode(clicked(*places)))
+
+    click((9, 9))
+    extras.keep_collar(image, wanted=False)
+    assert pixels() == 0.5
+    assert click((9, 9), (9, 150)).labels.any()
+    with pytest.raises(InvalidRequestError, match="no data at 20,20"):
+        click((9, 9), (20, 20))
+
 
 def test_a_size_is_set_by_hand_for_a_folder_and_undone(add, collection, as_owner):
     add(MAP | {f"{name}.png": encode(noise(n)) for n, name in enumerate(("m/b", "m/c/d", "m2/e"))})
@@ -106,7 +119,8 @@ def test_stored_images_are_read_again_and_keep_what_they_have(add, finish, colle
     image = collection.images.get()
     tags.add(collection.images.all(), "kept")
     partition = partitions.start(owner, image)
-    Original.objects.update(width=160, pixel_size=7)
+    Original.objects.update(width=30, height=25, pixel_size=7)  # as a RAW file's preview was
+    partitions.alone(partition).update(plan={"clicks": [{"x": 20, "y": 10}], "styles": {"2": {}}})
     collection.images.update(pixel_size=7, orientation=-1)
 
     Rereading.objects.create(collection=collection)
@@ -117,3 +131,4 @@ def test_stored_images_are_read_again_and_keep_what_they_have(add, finish, colle
     assert (image.original.width, image.pixel_size) == (120, TWO_METRES)
     assert image.orientation != -1
     assert (image.tag_names, image.partitions.get()) == (["kept"], partition)
+    assert image.partitions.get().plan["clicks"] == [{"x": 82, "y": 42, "value": 1}]
