@@ -108,7 +108,7 @@ def check_and_report(page):
     assert fits(page)
     page.emulate_media(media="print")
     expect(page.get_by_role("button")).to_have_count(0)
-    assert page.get_by_alt_text("The classes of all").evaluate("image => image.naturalWidth")
+    expect(page.get_by_alt_text("The classes of all")).not_to_have_js_property("naturalWidth", 0)
 
 
 def test_a_large_upload_carries_on_after_a_dropped_connection(page, tmp_path):
