@@ -81,10 +81,10 @@ def _add(database: sqlite3.Connection, data: Path, ids: range, random: np.random
     database.executemany(
         """INSERT INTO retrieval_image (
             id, original_id, collection_id, path, search_path, created_at, state, error, file,
-            stamp, mask, metadata, extras, sidecar_stamp, omissions,
+            stamp, mask, metadata, extras, sidecar_stamp, omissions, lines_up_with_successor,
             rose, orientation, directionality, regularity, coarseness
         ) VALUES (
-            ?1, ?1, 1, ?2, ?2, datetime(), 'ready', '', x'', '', '[]', '{}', '{}', '', '{}',
+            ?1, ?1, 1, ?2, ?2, datetime(), 'ready', '', x'', '', '[]', '{}', '{}', '', '{}', 0,
             (SELECT rose FROM retrieval_image WHERE id = 1), 180 * ?3, ?4, ?5, ?6
         )""",
         [(pk, f"{pk % 10}/{pk % 1000}/{pk}.jpg", *random.random(4).tolist()) for pk in ids],
@@ -100,8 +100,8 @@ def _add(database: sqlite3.Connection, data: Path, ids: range, random: np.random
             places, cuts = _window_places(), _cuts(data, method)
             database.executemany(
                 "INSERT INTO retrieval_windows "
-                "(feature_set_id, image_id, pixel_hash, places, blob) "
-                f"VALUES ({key}, ?1, ?1 + {2**60}, ?2, ?3)",
+                "(feature_set_id, image_id, pixel_hash, places, blob, overview) "
+                f"VALUES ({key}, ?1, ?1 + {2**60}, ?2, ?3, x'')",
                 [
                     (
                         pk,
