@@ -85,6 +85,11 @@ class Plan(Settings, frozen=True):
     unit: Unit = ""
 
     @property
+    def all_clicks(self) -> set[Click]:
+        parts = (self, self.start) if self.start else (self,)
+        return {click for part in parts for click in part.clicks + part.corrections}
+
+    @property
     def origin(self) -> Settings:
         """What gave the classes their numbers."""
         return self.start if self.mode == "paint" and self.start else self

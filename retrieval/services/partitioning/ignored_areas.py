@@ -17,7 +17,7 @@ def have_changed(partition: Partition) -> bool:
 
 
 def renew(partition: Partition) -> None:
-    """Prepare it again with the image's areas to ignore. Clicks inside them are dropped."""
+    """Prepare it again with the image's areas to ignore. Clicks inside them no longer count."""
     recipe = msgspec.convert(partition.preparation.recipe, Recipe)
     with transaction.atomic():
         Partition.objects.filter(pk=partition.pk).update(

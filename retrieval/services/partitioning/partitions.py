@@ -156,11 +156,9 @@ def change(partition: Partition, text: bytes, version: int | None = None) -> Res
 
 def _check_new_clicks(partition: Partition, plan: Plan) -> None:
     """An old click on no data is kept, and counts again if its pixels come back."""
-    old, new = (
-        {click for part in (one, one.start) if part for click in part.clicks + part.corrections}
-        for one in (read_plan(partition), plan)
-    )
-    for click in new - old:
+    if not (clicks := plan.all_clicks):  # The stored strokes then need no decoding.
+        return
+    for click in clicks - read_plan(partition).all_clicks:
         preparations.scene(partition.preparation).cell_at(click.x, click.y)
 
 
