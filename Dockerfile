@@ -1,11 +1,11 @@
-FROM python:3.13-slim AS build
+FROM python:3.14-slim AS build
 # Add "deep" for the vision model, or "heic" for iPhone pictures.
 ARG EXTRAS=production
 RUN python -m venv /opt/texsite
 COPY . /source
 RUN /opt/texsite/bin/pip install --no-cache-dir "/source[${EXTRAS}]"
 
-FROM python:3.13-slim
+FROM python:3.14-slim
 # rasterio's wheel needs libexpat.
 RUN apt-get update && apt-get install -y --no-install-recommends libexpat1 \
     && rm -rf /var/lib/apt/lists/* \

@@ -46,7 +46,7 @@ def keep_uploading(client: Client, acknowledged: set[str], stop: threading.Event
             acknowledged |= set(batch)
 
 
-def serve(site: Site, client: Client) -> "subprocess.Popen[str]":
+def serve(site: Site, client: Client) -> subprocess.Popen[str]:
     server = site.start("serve", "--port", 0)
     client.url = next(word for word in next(iter(server.stdout or [])).split() if "://" in word)
     return server

@@ -33,7 +33,7 @@ class Site:
     def python(self, code: str) -> str:
         return self.start("shell", "--no-imports", "-c", code).communicate()[0]
 
-    def start(self, *arguments: object) -> "subprocess.Popen[str]":
+    def start(self, *arguments: object) -> subprocess.Popen[str]:
         environment = os.environ | self.settings | {"TEXSITE_DATA_DIR": str(self.folder / "data")}
         command = [sys.executable, "-m", "texsite", *map(str, arguments)]
         return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)

@@ -48,7 +48,7 @@ class SupervisedWorker:
                 self._process = self._spawn()
 
     @staticmethod
-    def _spawn() -> "subprocess.Popen[bytes]":
+    def _spawn() -> subprocess.Popen[bytes]:
         # The pipe closes even if we are killed. Its own session keeps Ctrl-C from arriving twice.
         command = [*WORKER_COMMAND, "--until-input-closes"]
         return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)

@@ -12,7 +12,7 @@ from storages.backends import s3
 class S3Storage(s3.S3Storage):  # type: ignore[misc]
     """Opens a local copy: GDAL needs a path, and a large scan must not be held in memory."""
 
-    def _open(self, name: str, mode: str = "rb") -> "File[Any]":
+    def _open(self, name: str, mode: str = "rb") -> File[Any]:
         copy = NamedTemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
         try:
             self.bucket.download_fileobj(

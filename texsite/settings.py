@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.csp import CSP
 from platformdirs import user_data_path
 
 from texsite import data_folder
@@ -20,6 +21,17 @@ DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("TEXSITE_ALLOWED_HOSTS", default=[])]
 # The token of a shared page or an invitation must never leave in a Referer header.
 SECURE_REFERRER_POLICY = "same-origin"
+# No inline script or style, and nothing from another host.
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "img-src": [CSP.SELF, "data:", "blob:"],
+    "object-src": [CSP.NONE],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+    "frame-ancestors": [CSP.NONE],
+    # The hash is of the one rule that OpenSeadragon adds to a page.
+    "style-src": [CSP.SELF, "'sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE='"],
+}
 SITE_URL: str = env.str("TEXSITE_URL", "").rstrip("/")
 if SITE_URL:
     _address = urlsplit(SITE_URL)
@@ -38,11 +50,11 @@ if IS_HTTPS:  # TLS ends at a proxy, which `serve` then believes about the schem
 PROXY: str = env.str("TEXSITE_PROXY", "") or ("*" if IS_HTTPS else "")
 
 LEASE_SECONDS: float = max(env.float("TEXSITE_LEASE_SECONDS", 30), 1)
-WORKERS: int = env.int("TEXSITE_WORKERS", min(os.cpu_count() or 1, 8))
+WORKERS: int = env.int("TEXSITE_WORKERS", min(os.process_cpu_count() or 1, 8))
 if WORKERS < 1:
     raise ImproperlyConfigured("TEXSITE_WORKERS must be 1 or more.")
 
-WEB_PROCESSES: int = env.int("TEXSITE_WEB_PROCESSES", min(os.cpu_count() or 1, 4))
+WEB_PROCESSES: int = env.int("TEXSITE_WEB_PROCESSES", min(os.process_cpu_count() or 1, 4))
 LINK_ROOTS = [Path(root) for root in env.list("TEXSITE_LINK_ROOTS", default=[])]
 RESCAN_MINUTES: float = max(env.float("TEXSITE_RESCAN_MINUTES", 60), 0.1)
 
@@ -67,7 +79,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "retrieval.views.middleware.PolicyMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "retrieval.views.middleware.log_requests",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -105,7 +117,6 @@ TEMPLATES = [
 TIME_ZONE = env.str("TEXSITE_TIME_ZONE", "UTC")
 USE_I18N = False
 
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASES: dict[str, dict[str, Any]] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",

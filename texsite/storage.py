@@ -16,7 +16,7 @@ class AtomicStorage(FileSystemStorage):
         super().__init__(location, allow_overwrite=True)
         self.durable = durable
 
-    def _save(self, name: str, content: "File[Any]") -> str:
+    def _save(self, name: str, content: File[Any]) -> str:
         target = Path(self.path(name))
         target.parent.mkdir(parents=True, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".draft")

@@ -21,7 +21,7 @@ TOO_LARGE = f"The image is larger than the limit of {MAX_PIXELS // 10**6} megapi
 def damage_explained() -> Iterator[None]:
     try:
         yield
-    except (TexsiteError, MemoryError):
+    except TexsiteError, MemoryError:
         raise
     except UnidentifiedImageError as error:
         raise UnreadableFileError(NOT_AN_IMAGE) from error

@@ -38,7 +38,7 @@ def environment() -> Any:
 
 
 @contextmanager
-def open_bands(source: Path | bytes, format: str = "TIFF") -> Iterator["GdalBands"]:
+def open_bands(source: Path | bytes, format: str = "TIFF") -> Iterator[GdalBands]:
     try:
         with environment(), ExitStack() as stack:
             if isinstance(source, bytes):

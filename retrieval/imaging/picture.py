@@ -30,14 +30,14 @@ class Box(NamedTuple):
     height: int
 
     @classmethod
-    def parse(cls, text: str) -> "Box":
+    def parse(cls, text: str) -> Box:
         """From text that fits `BOX_PATTERN`."""
         return cls(*map(int, text.split(",")))
 
-    def holds(self, other: "Box") -> bool:
+    def holds(self, other: Box) -> bool:
         return self.overlap(other) == other
 
-    def overlap(self, other: "Box") -> "Box | None":
+    def overlap(self, other: Box) -> Box | None:
         x, y = max(self.x, other.x), max(self.y, other.y)
         right = min(self.x + self.width, other.x + other.width)
         bottom = min(self.y + self.height, other.y + other.height)
@@ -65,11 +65,11 @@ class Picture:
     """`Raster.omissions` of that file."""
 
     @classmethod
-    def from_layers(cls, layers: Bytes) -> "Picture":
+    def from_layers(cls, layers: Bytes) -> Picture:
         """From (H, W, 4) RGBA. Pixels that are more than half transparent do not count."""
         return cls(layers[..., :3].copy()).only(layers[..., 3] >= 128)
 
-    def only(self, valid: Mask) -> "Picture":
+    def only(self, valid: Mask) -> Picture:
         """With no other pixels counting than these."""
         if valid.all():
             return self
@@ -118,13 +118,13 @@ class Picture:
         """A 60-bit hash of the pixels, which decides whether it joins the calibration sample."""
         return int(self.sha256[:15], 16)
 
-    def trimmed(self, aspect: float = MAX_ASPECT) -> "Picture":
+    def trimmed(self, aspect: float = MAX_ASPECT) -> Picture:
         """The centre, no more than `aspect` times as long as it is wide."""
         height, width = self.pixels.shape[:2]
         rows, columns = min(height, round(aspect * width)), min(width, round(aspect * height))
         return self.part(Box((width - columns) // 2, (height - rows) // 2, columns, rows))
 
-    def part(self, box: Box) -> "Picture":
+    def part(self, box: Box) -> Picture:
         """A box of this picture's own pixels."""
         (height, width), source = self.pixels.shape[:2], self.source
         x, y = source.width / width, source.height / height
@@ -133,7 +133,7 @@ class Picture:
         valid = None if self.valid is None else self.valid[box.slices]
         return Picture(self.pixels[box.slices], valid, in_file)
 
-    def scaled(self, factor: float) -> "Picture":
+    def scaled(self, factor: float) -> Picture:
         if factor == 1:
             return self
         image = Image.fromarray(self.pixels)

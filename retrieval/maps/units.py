@@ -28,12 +28,12 @@ class Area(Struct, frozen=True):
     square_metres: float | None = 0.0
     """None where the size of a pixel is not known."""
 
-    def __add__(self, other: "Area") -> "Area":
+    def __add__(self, other: Area) -> Area:
         if self.square_metres is None or other.square_metres is None:
             return Area(self.pixels + other.pixels, None)
         return Area(self.pixels + other.pixels, self.square_metres + other.square_metres)
 
-    def __sub__(self, other: "Area") -> "Area":
+    def __sub__(self, other: Area) -> Area:
         left = self + Area(-other.pixels, other.square_metres and -other.square_metres)
         return left if left.pixels else Area(0, left.square_metres and 0.0)
 

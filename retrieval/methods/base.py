@@ -28,7 +28,7 @@ class Sample(NamedTuple):
     """(N, D), in order of the images' hashes."""
     augmented: Floats
     """(n, V, D): augmentations of the first n."""
-    windows: "Sample | None" = None
+    windows: Sample | None = None
     """The same for windows of its large images."""
 
 
@@ -41,7 +41,7 @@ class Ranked(NamedTuple):
     unmatched: bool = False
     """Whether even the best results are not really like the query."""
 
-    def subset(self, rows: Integers | Mask | slice) -> "Ranked":
+    def subset(self, rows: Integers | Mask | slice) -> Ranked:
         return Ranked(self.ids[rows], self.scores[rows], self.boxes[rows], self.unmatched)
 
 

@@ -47,7 +47,7 @@ class Collection(models.Model):
     def usable_count(self) -> int:
         return self.ready_count + self.pending_count
 
-    def newest_images(self) -> "models.QuerySet[Any]":
+    def newest_images(self) -> models.QuerySet[Any]:
         return self.images.filter(state="ready").select_related("original").order_by("-pk")
 
 

@@ -55,7 +55,7 @@ class Reading(NamedTuple):
     extras: Extras = Extras()
 
     @classmethod
-    def of(cls, sha256: str, mask: Areas, extras: object) -> "Reading":
+    def of(cls, sha256: str, mask: Areas, extras: object) -> Reading:
         """From stored values."""
         return cls(sha256, tuple(map(tuple, mask)), msgspec.convert(extras, Extras))
 
@@ -65,7 +65,7 @@ class Reading(NamedTuple):
 
 
 class PresentImages(models.Manager["Image"]):
-    def get_queryset(self) -> "models.QuerySet[Image]":
+    def get_queryset(self) -> models.QuerySet[Image]:
         return super().get_queryset().exclude(state=Image.State.MISSING)
 
 

@@ -74,7 +74,7 @@ class Survey(models.Model):
 
 
 class PresentPartitions(models.Manager["Partition"]):
-    def get_queryset(self) -> "models.QuerySet[Partition]":
+    def get_queryset(self) -> models.QuerySet[Partition]:
         missing = Image.with_missing.filter(pk=models.OuterRef("image"), state=Image.State.MISSING)
         return super().get_queryset().filter(~models.Exists(missing))
 

@@ -50,7 +50,7 @@ class Search(models.Model):
         return reverse("search", args=[self.pk])
 
     @property
-    def query(self) -> "Example":
+    def query(self) -> Example:
         for first in self.examples.all():
             return first
         raise Example.DoesNotExist  # The search has been deleted since it was read.

@@ -102,7 +102,7 @@ class Scene(ABC):
         """What `features` were learnt with, unless they mean the same in every raster."""
         return None
 
-    def in_space(self, space: Space | None) -> "Scene":
+    def in_space(self, space: Space | None) -> Scene:
         """The scene with features that compare with another raster's."""
         return self
 

@@ -71,7 +71,7 @@ class Level:
     def __init__(self, folder: Path, level: int) -> None:
         self._path = folder / f"level-{level}.tif"
 
-    def __enter__(self) -> "Level":
+    def __enter__(self) -> Level:
         with ExitStack() as stack:
             stack.enter_context(environment())
             self._dataset: Any = stack.enter_context(rasterio.open(self._path, driver="GTiff"))

@@ -51,7 +51,7 @@ class Conventions:
     shown_order: str = ""
     """The order that some column has to be in."""
 
-    def inferred_from(self, columns: Iterable[Iterable[Cell]]) -> "Conventions":
+    def inferred_from(self, columns: Iterable[Iterable[Cell]]) -> Conventions:
         """With what is unknown filled in, where some cell can be read in only one way."""
         marks, orders = set(), set()
         for column in columns:

@@ -135,7 +135,7 @@ def _patterns(grey: Floats) -> list[Bytes]:
     half = _halved(smooth)
     quarter = _halved(cv2.GaussianBlur(half, (5, 5), 0.8))
     images = grey, smooth, half, quarter
-    return list(map(pattern_codes, images, _PATTERN_RADII, _PATTERN_SURROUNDS))
+    return list(map(pattern_codes, images, _PATTERN_RADII, _PATTERN_SURROUNDS, strict=True))
 
 
 def _colour(lab: Floats, traits: Floats) -> Floats:

@@ -15,7 +15,7 @@ class Palette(NamedTuple):
     """The mean colour of each fifth of the pixels, from dark to light, as #rrggbb."""
     lab: Floats
 
-    def distance(self, other: "Palette") -> float:
+    def distance(self, other: Palette) -> float:
         """The mean CIE76 difference between the swatches. About 2 can just be seen."""
         return float(np.linalg.norm(self.lab - other.lab, axis=1).mean())
 

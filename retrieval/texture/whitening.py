@@ -39,7 +39,7 @@ class Whitening(NamedTuple):
     def standardised(self, features: Floats) -> Floats:
         return ((features - self.mean) / self.spread).clip(-MAX_DEVIATIONS, MAX_DEVIATIONS)
 
-    def restoring(self, features: Floats, augmented: Floats, emphasis: Floats) -> "Whitening":
+    def restoring(self, features: Floats, augmented: Floats, emphasis: Floats) -> Whitening:
         """A whitening that maps (n, V, D) augmentations to where this one maps their images.
 
         It is a ridge regression on the residuals, so it shrinks toward this whitening.

@@ -2,7 +2,7 @@
 
 import errno
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import segno
 from django.conf import settings
@@ -38,7 +38,6 @@ _KINDS = {
     "png": "image/png",
     "json": "application/json",
 }
-Response = TypeVar("Response", bound=HttpResponseBase)
 
 
 class Request(HttpRequest):
@@ -151,7 +150,7 @@ def picture_response(subject: Image | Example, rendition: str) -> FileResponse:
         raise Http404 from error
 
 
-def cached(response: Response) -> Response:
+def cached[Response: HttpResponseBase](response: Response) -> Response:
     """For a picture whose URL changes whenever it does."""
     patch_cache_control(response, private=True, max_age=24 * 3600, immutable=True)
     return response

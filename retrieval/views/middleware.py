@@ -16,12 +16,6 @@ from retrieval.errors import NotFoundError, TexsiteError
 from retrieval.views.base import explained
 
 logger = logging.getLogger(__name__)
-POLICY = (
-    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
-    "form-action 'self'; frame-ancestors 'none'; "
-    # The one rule that OpenSeadragon adds to a page.
-    "style-src 'self' 'sha256-9xTiqzfwFaL2SGb1rmr8gysEwVVjIvqWAgmZgqFqpEE='"
-)
 
 
 def log_requests(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -37,14 +31,6 @@ def log_requests(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[...
         return response
 
     return logged
-
-
-class PolicyMiddleware(MiddlewareMixin):
-    """No inline script or style, and nothing from another host."""
-
-    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        response["Content-Security-Policy"] = POLICY
-        return response
 
 
 class SignInMiddleware(LoginRequiredMiddleware):

@@ -85,7 +85,7 @@ class SearchForm(FilterForm):
     crop = BoxField()
 
     @classmethod
-    def showing(cls, options: Options, shown: Sequence[Collection]) -> "SearchForm":
+    def showing(cls, options: Options, shown: Sequence[Collection]) -> SearchForm:
         given = msgspec.structs.asdict(options) | msgspec.structs.asdict(options.filters)
         given |= {f"where {c.operator} {c.field}": c.value for c in options.filters.where}
         form = cls(shown=shown, initial=given)

@@ -18,7 +18,7 @@ from retrieval.services.search.search_requests import Options, SearchRequest
 def box(text: str) -> Box:
     try:
         return Box.parse(text)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ArgumentTypeError("expected X,Y,W,H in whole pixels, such as 0,0,200,150") from None
 
 

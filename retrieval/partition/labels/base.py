@@ -19,7 +19,7 @@ class Label(NamedTuple):
     colour: str = ""
 
     @classmethod
-    def of(cls, shape: Any, number: int, name: object, colour: object) -> "Label":
+    def of(cls, shape: Any, number: int, name: object, colour: object) -> Label:
         """With a file's text made fit to be a name and a colour."""
         words = re.sub(r"[\x00-\x20]+", " ", str(name or "")).strip()[:100]
         is_colour = re.fullmatch(r"#[0-9a-fA-F]{6}", str(colour))

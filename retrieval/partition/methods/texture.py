@@ -58,7 +58,7 @@ class TextureScene(ColourScene):
 
     borrowed: Space | None = None
     """Another raster's axes, in place of its own."""
-    _latest: list["TextureScene"] = field(default_factory=list, init=False)
+    _latest: list[TextureScene] = field(default_factory=list, init=False)
 
     @classmethod
     def cell_size(cls, width: int, height: int, tile: int | None) -> int:

@@ -52,7 +52,7 @@ class TileScene(Scene):
             centres = np.arange(pixels.start, pixels.stop) * 2**level + 2**level // 2
             return np.minimum(centres // self.cell, count - 1)
 
-        rows, columns = map(tiles_along, box.slices, self.grid)
+        rows, columns = map(tiles_along, box.slices, self.grid, strict=True)
         flat = (rows[:, None] * self.grid[1] + columns).astype(np.int32)
         return np.where(source.read(box)[..., 3] > 0, flat, -1)
 

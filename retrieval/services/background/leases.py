@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
 
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
@@ -17,21 +16,20 @@ from retrieval.models import Leased
 
 TERM = timedelta(seconds=settings.LEASE_SECONDS)
 logger = logging.getLogger(__name__)
-Row = TypeVar("Row", bound=Leased)
 
 
-def unclaimed(rows: QuerySet[Row]) -> QuerySet[Row]:
+def unclaimed[Row: Leased](rows: QuerySet[Row]) -> QuerySet[Row]:
     return rows.filter(Q(leased_until=None) | Q(leased_until__lt=timezone.now()))
 
 
-def claimed(rows: QuerySet[Row]) -> QuerySet[Row]:
+def claimed[Row: Leased](rows: QuerySet[Row]) -> QuerySet[Row]:
     # SQLite uses the index of leases only for a range, here that of every UUID.
     any_lease = uuid.UUID(int=0), uuid.UUID(int=2**128 - 1)
     return rows.filter(lease__range=any_lease, leased_until__gte=timezone.now())
 
 
 @contextmanager
-def claim(rows: QuerySet[Row], count: int) -> Iterator[QuerySet[Row]]:
+def claim[Row: Leased](rows: QuerySet[Row], count: int) -> Iterator[QuerySet[Row]]:
     """Hold up to `count` of the rows. The queryset given out holds those that are still ours.
 
     Claiming counts an attempt and releasing clears the count, so only crashes add up.
@@ -53,7 +51,7 @@ def claim(rows: QuerySet[Row], count: int) -> Iterator[QuerySet[Row]]:
         held.update(lease=None, leased_until=None, attempts=0)
 
 
-def _renew(held: QuerySet[Row], done: threading.Event) -> None:
+def _renew[Row: Leased](held: QuerySet[Row], done: threading.Event) -> None:
     while not done.wait(TERM.total_seconds() / 4):
         try:
             held.update(leased_until=timezone.now() + TERM)

@@ -3,7 +3,6 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, TypeVar
 
 from django.db.models import QuerySet
 
@@ -13,14 +12,13 @@ from retrieval.services.background import leases
 
 MAX_ATTEMPTS = 4
 logger = logging.getLogger(__name__)
-Row = TypeVar("Row", bound=Leased)
 
 
 class WorkerCrashedError(TexsiteError):
     """Every attempt at a row ended with the death of its process."""
 
 
-class WorkType(ABC, Generic[Row]):
+class WorkType[Row: Leased](ABC):
     """A kind of work. Most are a `TaskType`; only extraction needs a subclass of its own."""
 
     title: str

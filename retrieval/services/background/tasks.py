@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 from django.db.models import Case, F, QuerySet, SmallIntegerField, When
 from django.utils import timezone
@@ -14,7 +13,6 @@ from retrieval.models import Task
 from retrieval.services.background import queue
 from retrieval.services.background.runner import WorkType, explain
 
-Row = TypeVar("Row", bound=Task)
 Progress = Callable[[float], None]
 """Takes the share that is done. It stops the work, by raising, once the task is cancelled."""
 _REPORT_SECONDS = 0.4
@@ -24,12 +22,12 @@ class _Cancelled(BaseException):
     """Like asyncio's, it passes through handlers of ordinary errors."""
 
 
-def oldest_first(tasks: QuerySet[Row]) -> QuerySet[Row]:
+def oldest_first[Row: Task](tasks: QuerySet[Row]) -> QuerySet[Row]:
     return tasks.order_by("created_at")
 
 
 @dataclass(eq=False)
-class TaskType(WorkType[Row]):
+class TaskType[Row: Task](WorkType[Row]):
     title: str
     model: type[Row]
     run: Callable[[Row, Progress], object]
@@ -59,7 +57,7 @@ class TaskType(WorkType[Row]):
         _finish(batch[0], held, state=Task.State.FAILED, error=explain(error))
 
 
-def enqueue(tasks: QuerySet[Row]) -> None:
+def enqueue[Row: Task](tasks: QuerySet[Row]) -> None:
     """Have the tasks run from now on. One that is running finishes, and then runs again."""
     running = When(state=Task.State.WAITING, then=F("percent_done"))
     # Looking first spares a sweep that finds nothing from waiting for SQLite's write lock.
@@ -72,27 +70,27 @@ def enqueue(tasks: QuerySet[Row]) -> None:
         queue.wake_workers()
 
 
-def stopped(tasks: QuerySet[Row]) -> QuerySet[Row]:
+def stopped[Row: Task](tasks: QuerySet[Row]) -> QuerySet[Row]:
     return tasks.filter(state__in=[Task.State.FAILED, Task.State.CANCELLED])
 
 
-def retry(tasks: QuerySet[Row]) -> None:
+def retry[Row: Task](tasks: QuerySet[Row]) -> None:
     enqueue(stopped(tasks))
 
 
-def cancel(tasks: QuerySet[Row]) -> int:
+def cancel[Row: Task](tasks: QuerySet[Row]) -> int:
     """Returns how many had not yet ended."""
     waiting = tasks.filter(state=Task.State.WAITING)
     return waiting.update(state=Task.State.CANCELLED, finished_at=timezone.now())
 
 
-def _finish(task: Task, held: QuerySet[Row], **outcome: object) -> None:
+def _finish[Row: Task](task: Task, held: QuerySet[Row], **outcome: object) -> None:
     """Unless it was cancelled or enqueued again meanwhile."""
     unchanged = held.filter(state=Task.State.WAITING, request_count=task.request_count)
     unchanged.update(finished_at=timezone.now(), **outcome)
 
 
-def _reporter(held: QuerySet[Row]) -> Progress:
+def _reporter[Row: Task](held: QuerySet[Row]) -> Progress:
     due = 0.0
 
     def report(share: float) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import batched
 
 from django.db.models import QuerySet
 
@@ -28,8 +29,8 @@ def start(collection: Collection) -> DuplicateScan:
 def remaining_groups(scan: DuplicateScan) -> list[list[int]]:
     """The ids in the groups that still hold copies."""
     ids, left = [pk for group in scan.groups for pk in group], set[int]()
-    for start in range(0, len(ids), _BATCH):
-        batch = Image.objects.filter(pk__in=ids[start : start + _BATCH])
+    for some in batched(ids, _BATCH):
+        batch = Image.objects.filter(pk__in=some)
         left.update(batch.values_list("pk", flat=True))
     groups = ([pk for pk in group if pk in left] for group in scan.groups)
     return [group for group in groups if len(group) > 1]

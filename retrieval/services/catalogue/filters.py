@@ -28,7 +28,7 @@ class Condition(msgspec.Struct, frozen=True):
     value: str
 
     @classmethod
-    def parse(cls, text: str) -> "Condition":
+    def parse(cls, text: str) -> Condition:
         if found := re.fullmatch(r"(.+?)(>=|<=|=|>|<)(.+)", text):
             return cls(*(part.strip() for part in found.groups()))
         raise InvalidRequestError(f"“{text}” is no condition, such as Alloy=A12 or Year>=2020.")

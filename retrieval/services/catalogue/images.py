@@ -1,6 +1,7 @@
 """What can be done to stored images."""
 
 from collections.abc import Iterator, Sequence
+from itertools import batched
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -25,8 +26,7 @@ def delete(images: QuerySet[Image]) -> int:
 
 def set_missing(collection: Collection, ids: Sequence[int]) -> None:
     """Hide linked images whose files have gone. They keep all that people gave them."""
-    for start in range(0, len(ids), _BATCH):
-        batch = ids[start : start + _BATCH]
+    for batch in batched(ids, _BATCH):
         with changes.lock_collection(collection.pk) as held:
             _take_out(held, batch)
             Image.objects.filter(pk__in=batch).update(
@@ -86,5 +86,5 @@ def _batches(images: QuerySet[Image]) -> Iterator[tuple[int, list[int]]]:
     """Ids in short runs of one collection, so that no lock is held for long."""
     for collection_id in list(images.order_by().values_list("collection", flat=True).distinct()):
         ids = list(images.filter(collection=collection_id).values_list("pk", flat=True))
-        for start in range(0, len(ids), _BATCH):
-            yield collection_id, ids[start : start + _BATCH]
+        for batch in batched(ids, _BATCH):
+            yield collection_id, list(batch)

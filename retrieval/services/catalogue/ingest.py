@@ -63,7 +63,7 @@ def add_files(collection: Collection, entries: Iterable[Entry], uploader: User |
 def add_posted(
     collection: Collection,
     uploader: User,
-    files: Sequence["File[bytes]"],
+    files: Sequence[File[bytes]],
     paths: Sequence[str],
     zip_encoding: str = "",
 ) -> Receipt:

@@ -1,6 +1,7 @@
 """Areas to ignore. Each image holds a copy of those that apply to it."""
 
 from collections.abc import Iterable, Sequence
+from itertools import batched
 
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import Box, masks
@@ -58,8 +59,8 @@ def apply(collection: Collection) -> int:
     rules = list(collection.masks.all())
     known = list(collection.images.values_list("pk", "path", "mask"))
     stale = [(pk, new) for pk, path, old in known if (new := areas_for(path, rules)) != old]
-    for start in range(0, len(stale), _BATCH):
-        batch = [Image(pk=pk, mask=areas) for pk, areas in stale[start : start + _BATCH]]
+    for some in batched(stale, _BATCH):
+        batch = [Image(pk=pk, mask=areas) for pk, areas in some]
         with changes.lock_collection(collection.pk) as held:
             changes.update_images(batch, ["mask"])
             images.enqueue(held, [image.pk for image in batch])

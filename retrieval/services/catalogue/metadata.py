@@ -1,6 +1,7 @@
 """Fields on images, and the pixel sizes that follow from them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from typing import cast
 
 from django.db.models import QuerySet
@@ -82,8 +83,8 @@ def set_kind(column: Column, kind: str, conventions: Conventions) -> None:
         column.kind, column.symbol = kind, read.symbol
         column.unit = column.unit if kind == Column.Kind.NUMBER else ""
         column.save()
-        for start in range(0, len(images), _BATCH):
-            store(collection, images[start : start + _BATCH])
+        for batch in batched(images, _BATCH):
+            store(collection, batch)
 
 
 def remove_column(column: Column) -> None:
@@ -106,5 +107,5 @@ def suggestions(column: Column) -> list[str]:
 
 def in_batches(ids: Sequence[int]) -> Iterator[QuerySet[Image]]:
     """To be read under the collection's lock, so that a write overwrites no other."""
-    for start in range(0, len(ids), _BATCH):
-        yield Image.objects.filter(pk__in=ids[start : start + _BATCH]).select_related("original")
+    for batch in batched(ids, _BATCH):
+        yield Image.objects.filter(pk__in=batch).select_related("original")

@@ -148,7 +148,7 @@ class Scan:
         try:
             with folders.open_unchanged(self.root, one.file, self.listing.stamps[one.file]) as file:
                 now = read_picture(file, ignore=image.mask).pixels
-        except (UnreadableFileError, OSError):
+        except UnreadableFileError, OSError:
             return False
         return copies.is_edit(successors.pixels_of(image), now)
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from itertools import batched
 
 from django.db.models import QuerySet
 
@@ -36,8 +37,7 @@ def attach(images: Iterable[Image]) -> None:
     by_id = {image.pk: image for image in images}
     for image in by_id.values():
         image.tag_names = []
-    ids = list(by_id)
-    for start in range(0, len(ids), _BATCH):
-        batch = Tag.objects.filter(image__in=ids[start : start + _BATCH])
+    for ids in batched(by_id, _BATCH):
+        batch = Tag.objects.filter(image__in=ids)
         for pk, name in batch.values_list("image", "name"):
             by_id[pk].tag_names.append(name)

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Any, TypeVar
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -23,8 +23,6 @@ from retrieval.models import Calibration, Feature, FeatureSet, Windows
 from retrieval.services.files import originals
 from retrieval.services.indexing import changes, features, window_extraction
 from retrieval.texture.arrays import Floats
-
-Row = TypeVar("Row", Feature, Windows)
 
 
 @dataclass(frozen=True)
@@ -95,12 +93,12 @@ def _stored(rows: QuerySet[Calibration]) -> Fitted | None:
                     space, _, part = name.partition(".")
                     by_space[space][part] = array
             return Fitted(key, dict(by_space))
-        except (BadZipFile, EOFError, ValueError):
+        except BadZipFile, EOFError, ValueError:
             rows.delete()
     return None
 
 
-def _lowest(rows: QuerySet[Row], count: int) -> list[int]:
+def _lowest[Row: (Feature, Windows)](rows: QuerySet[Row], count: int) -> list[int]:
     """The ids of the rows with the lowest hashes, one a picture. A redone row has a new id."""
     return [
         pk
@@ -156,7 +154,7 @@ def _window_sample(method: base.Method, ids: list[int]) -> base.Sample | None:
     )
 
 
-def _fill_augmented(
+def _fill_augmented[Row: (Feature, Windows)](
     table: QuerySet[Row], rows: list[Row], describe: Callable[[Row], Floats]
 ) -> None:
     missing = [row for row in rows if row.augmented is None]

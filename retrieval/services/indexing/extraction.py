@@ -70,7 +70,7 @@ def _describe(method: Method, pictures: dict[int, Picture], outcome: _Outcome) -
     try:
         rows = method.describe(list(pictures.values()))
         outcome.features.update(zip(pictures, rows, strict=True))
-    except (TexsiteError, OSError):
+    except TexsiteError, OSError:
         raise
     except Exception as error:
         for image_id, picture in pictures.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -74,8 +75,8 @@ class Table:
 
     def some(self, feature_set: FeatureSet, ids: Sequence[int]) -> Iterator[Block]:
         rows = getattr(feature_set, self.name)
-        for start in range(0, len(ids), self.chunk):
-            if len(block := self.read(rows.filter(image__in=ids[start : start + self.chunk]))):
+        for batch in batched(ids, self.chunk):
+            if len(block := self.read(rows.filter(image__in=batch))):
                 yield block
 
     def all(self, feature_set: FeatureSet) -> Iterator[Block]:

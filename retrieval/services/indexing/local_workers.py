@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from multiprocessing.process import BaseProcess
 from typing import Self
 
 from django.conf import settings
@@ -18,6 +19,8 @@ from retrieval.services.indexing import work
 from texsite.processes import run_in_django
 
 _POLL_SECONDS = 0.05
+# A forked worker has its libraries loaded, which saves two seconds. Elsewhere forking is unsafe.
+_CONTEXT = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing
 
 
 class WorkerPool:
@@ -61,10 +64,10 @@ class WorkerPool:
             if process.exitcode is not None:
                 self._processes[place] = self._spawn()
 
-    def _spawn(self) -> multiprocessing.Process:
+    def _spawn(self) -> BaseProcess:
         connections.close_all()  # A forked child must not share them.
         arguments = (f"{__name__}.run_worker", self._ids)
-        process = multiprocessing.Process(target=run_in_django, args=arguments, daemon=True)
+        process = _CONTEXT.Process(target=run_in_django, args=arguments, daemon=True)
         process.start()
         return process
 

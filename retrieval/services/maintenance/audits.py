@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
-from typing import TypeVar
+from itertools import batched
 
 from django.core.files.storage import Storage, default_storage, storages
 from django.db.models import Count, Exists, OuterRef, QuerySet
@@ -18,7 +17,6 @@ from retrieval.services.files import originals, renditions
 from retrieval.services.indexing import changes, feature_sets, indexes
 
 _BATCH = 2000
-Row = TypeVar("Row", Original, Image)
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ def findings(progress: Callable[[int, int], object]) -> Iterator[Finding]:
         yield from _features(feature_set)
 
 
-def _in_batches(rows: QuerySet[Row]) -> Iterator[Row]:
+def _in_batches[Row: (Original, Image)](rows: QuerySet[Row]) -> Iterator[Row]:
     last = 0
     while batch := list(rows.filter(pk__gt=last).order_by("pk")[:_BATCH]):
         yield from batch
@@ -89,7 +87,7 @@ def _unknown_files(storage: Storage, folder: str) -> Iterator[str]:
     except FileNotFoundError:
         return
     files = (name for name in names if not name.startswith(".draft"))
-    while batch := list(islice(files, _BATCH)):
+    for batch in batched(files, _BATCH):
         rows = originals.kept().filter(sha256__in=[name[:64] for name in batch])
         known = set(rows.values_list("sha256", flat=True))
         paths = (f"{folder}/{name}".lstrip("/") for name in batch if name[:64] not in known)

@@ -8,7 +8,7 @@ import gzip
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import IO, Any
 
@@ -116,7 +116,7 @@ def _write_rows(file: IO[bytes] | gzip.GzipFile) -> None:
             columns = [field.attname for field in model._meta.concrete_fields]
             write({"table": model._meta.db_table, "columns": columns})
             rows = model._base_manager.order_by("pk").values_list(*columns).iterator(_BATCH)
-            while batch := list(islice(rows, _BATCH)):
+            for batch in batched(rows, _BATCH):
                 write(batch)
 
 

@@ -56,6 +56,6 @@ def task_named(type_name: str, pk: str) -> QuerySet[Any]:
     try:
         if (rows := _TASK_TYPES[type_name].all().filter(pk=pk)).exists():
             return rows
-    except (KeyError, ValueError, ValidationError):
+    except KeyError, ValueError, ValidationError:
         pass
     raise NotFoundError("There is no such task.")

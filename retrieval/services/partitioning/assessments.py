@@ -45,7 +45,7 @@ def of(subject: Subject) -> QuerySet[Assessment]:
 
 
 def start(
-    subject: Subject, size: int = DEFAULT_POINTS, file: "File[bytes] | None" = None, field: str = ""
+    subject: Subject, size: int = DEFAULT_POINTS, file: File[bytes] | None = None, field: str = ""
 ) -> Assessment:
     """Draw `size` points to be answered, or take them from a reference `file`."""
     reports.refreshed(subject)  # The measuring can start, and a survey's own map is refused.

@@ -4,7 +4,7 @@ import hashlib
 from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import msgspec
@@ -28,7 +28,6 @@ VERSION = 2
 """Of summaries. Raising it has every partition measured again."""
 MAX_KEPT_PIXELS = 50_000_000
 """A larger survey keeps no features, which take up to 60 bytes of disk a pixel."""
-Dependent = TypeVar("Dependent", bound=SubjectTask)
 
 
 class Footprint(NamedTuple):
@@ -84,7 +83,7 @@ def measurable(waiting: QuerySet[Measurement]) -> QuerySet[Measurement]:
     return waiting.filter(partition__preparation__state=Task.State.READY).order_by("-pk")
 
 
-def after_measuring(waiting: QuerySet[Dependent]) -> QuerySet[Dependent]:
+def after_measuring[Dependent: SubjectTask](waiting: QuerySet[Dependent]) -> QuerySet[Dependent]:
     """The tasks whose partitions are not about to be prepared or measured."""
     live = Measurement.objects.filter(
         Q(partition=OuterRef("partition")) | Q(partition__survey=OuterRef("survey")),

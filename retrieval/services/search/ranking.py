@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import batched, chain
 
 import numpy as np
 from django.db import connection
@@ -121,8 +121,8 @@ def _first_of_each_group(
     """The first image with each value of a field, and all that have none."""
     values: dict[int, object] = {}
     for column in filter(None, (column_named(collection, field) for collection in collections)):
-        for start in range(0, len(ids), GROUPED_RESULTS):
-            batch = Image.objects.filter(pk__in=ids[start : start + GROUPED_RESULTS])
+        for some in batched(ids, GROUPED_RESULTS):
+            batch = Image.objects.filter(pk__in=some)
             rows = batch.filter(metadata__has_key=column.key).values_list("pk", "metadata")
             values |= {pk: metadata[column.key] for pk, metadata in rows}
     firsts, seen = [], set()

@@ -37,7 +37,7 @@ class Options(msgspec.Struct, frozen=True):
     """A field. Only the best image with each of its values is shown."""
     filters: Filters = Filters()
 
-    def resolved(self, collections: Sequence[Collection]) -> "Options":
+    def resolved(self, collections: Sequence[Collection]) -> Options:
         """With a method that all the collections share, and one of its rankings."""
         mains = {self.method} if self.method else set(map(feature_sets.usable_method, collections))
         method = get_method(mains.pop() if len(mains) == 1 else DEFAULT_METHOD)
@@ -126,7 +126,7 @@ class SearchRequest:
         return notes
 
 
-def uploaded_examples(files: Sequence["File[bytes]"]) -> list[Example]:
+def uploaded_examples(files: Sequence[File[bytes]]) -> list[Example]:
     """Store a request's files as examples, unless there are too many."""
     if files:
         _check_example_count(len(files))
