@@ -23,6 +23,8 @@ CLEANUP_SECONDS = 3600
 def run_indexing() -> None:
     if work_types.run_next_indexing():
         queue.wake_indexers()
+    else:
+        queue.wake_workers()  # Some tasks wait for their collection's indexing to end.
 
 
 @shared_task

@@ -19,6 +19,8 @@ COMMANDS = (
     "serve",
     "ingest",
     "search",
+    "classify",
+    "group",
     "describe",
     "partition",
     "apply",

@@ -36,7 +36,7 @@ from retrieval.views.base import original_response, rendition_response
 class BrowsingSerializer(PagingSerializer, FiltersSerializer):
     order = serializers.ChoiceField(list(browsing.ORDERS), default="newest")
     state = serializers.ChoiceField([one.value for one in Image.PRESENT_STATES], default="ready")
-    at = serializers.FloatField(default=0, help_text="As given in `next`.")
+    at = serializers.CharField(default="", trim_whitespace=False, help_text="As given in `next`.")
 
 
 class EncodingSerializer(Serializer):
@@ -96,6 +96,13 @@ class TaggingSerializer(Serializer):
 
 class ImageChangeSerializer(Serializer):
     keeps_collar = serializers.BooleanField(help_text="Whether a map's plain border is data.")
+
+
+class FieldValuesSerializer(Serializer):
+    metadata = serializers.DictField(
+        child=serializers.CharField(allow_blank=True, allow_null=True),
+        help_text="By the fields' names. Null clears one.",
+    )
 
 
 class ScaleSerializer(Serializer):
@@ -222,6 +229,17 @@ class ImageDetail(ImageView):
             )
         duplicates.delete_image(image)
         return Response(status=204)
+
+
+class ImageFields(ImageView):
+    @extend_schema(request=FieldValuesSerializer, responses=ImageSerializer)
+    def patch(self, request: Request, pk: int) -> Response:
+        """Set fields by hand. An unknown name becomes a text field."""
+        image = self.image(pk)
+        self.collection(image.collection_id, Role.CONTRIBUTOR)
+        values = self.body(FieldValuesSerializer)["metadata"]
+        metadata.edit(image, [metadata.Edit(name, text or "") for name, text in values.items()])
+        return self.show(ImageSerializer, self.image(pk))
 
 
 class Original(ImageView):

@@ -19,7 +19,7 @@ from retrieval.api.serializers import TaskSerializer
 from retrieval.errors import InvalidRequestError
 from retrieval.maps.particles import DEFAULT_MIN_PIXELS, ParticleOptions
 from retrieval.models import Assessment, CheckPoint, Subject, Survey
-from retrieval.services.catalogue.filters import column_named
+from retrieval.services.catalogue.metadata import column_named
 from retrieval.services.partitioning import assessments, map_pictures, report_tables, reports
 
 

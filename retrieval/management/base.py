@@ -126,3 +126,11 @@ def indexing(collection: Collection, method: str | None, *, all_methods: bool) -
             yield
             with progress_bar("Indexing") as show:
                 pool.wait_for(wanted, show)
+
+
+def index_pending(collection: Collection, method: str) -> None:
+    with queue.muted():
+        is_pending = feature_sets.ensure(collection, method).jobs.exists()
+    if is_pending:
+        with indexing(collection, method, all_methods=False):
+            pass

@@ -11,6 +11,7 @@ from retrieval.models.people import Grant, Invitation, PasswordAttempt, Role, Te
 from retrieval.models.reports import Assessment, CheckPoint, Export, Measurement, Subject
 from retrieval.models.searches import Example, Search
 from retrieval.models.shares import Comment, Share
+from retrieval.models.sorting import FolderLabel, Grouping, LabelCheck, Labeller, Suggestion
 from retrieval.models.tasks import Leased, Task
 from retrieval.models.uploads import RefusedFile, Sidecar, Upload
 
@@ -29,11 +30,15 @@ __all__ = [
     "Export",
     "Feature",
     "FeatureSet",
+    "FolderLabel",
     "Grant",
+    "Grouping",
     "Image",
     "IndexUpdate",
     "Invitation",
     "Job",
+    "LabelCheck",
+    "Labeller",
     "Leased",
     "LinkedFolder",
     "Mask",
@@ -51,6 +56,7 @@ __all__ = [
     "Sheet",
     "Sidecar",
     "Subject",
+    "Suggestion",
     "Survey",
     "Tag",
     "Task",

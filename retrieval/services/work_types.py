@@ -9,6 +9,9 @@ from retrieval.models import (
     Evaluation,
     Export,
     FeatureSet,
+    Grouping,
+    LabelCheck,
+    Labeller,
     LinkedFolder,
     Measurement,
     Preparation,
@@ -27,6 +30,7 @@ from retrieval.services.partitioning import (
     surveys,
 )
 from retrieval.services.search import evaluations
+from retrieval.services.sorting import checks, groupings, labellers, vectors
 
 INDEXING = work.work_types(FeatureSet.objects.all())
 TASKS: list[TaskType[Any]] = [
@@ -40,6 +44,9 @@ TASKS: list[TaskType[Any]] = [
     TaskType("Collections to read again", Rereading, rereading.reread),
     TaskType("Duplicate scans", DuplicateScan, duplicates.find),
     TaskType("Comparisons of methods", Evaluation, evaluations.measure_next_method),
+    TaskType("Batches to label", Labeller, labellers.suggest, vectors.after_indexing),
+    TaskType("Checks of labelling", LabelCheck, checks.run, checks.startable),
+    TaskType("Collections to group", Grouping, groupings.make, vectors.after_indexing),
 ]
 
 _last_run = dict.fromkeys(TASKS, 0.0)
@@ -61,5 +68,6 @@ def run_next_task() -> bool:
 def enqueue_recurring() -> None:
     links.enqueue_overdue()
     index_updates.retry_failed()
+    labellers.enqueue_automatic()
     edited_images.move_partitions()
     surveys.add_new_images(Survey.objects.all())

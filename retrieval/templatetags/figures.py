@@ -29,6 +29,12 @@ def percent(share: Figure) -> str:
 
 
 @register.filter
+def chance(share: float) -> str:
+    """Rounded down, so that what is not sure never shows as 100%."""
+    return f"{min(int(100 * share), 99)}%"
+
+
+@register.filter
 def number(value: Figure) -> str:
     return _joined([f"{part:,.1f}" for part in _parts(value)])
 

@@ -25,13 +25,18 @@ neighbour."""
 def diffusion_similarity(vectors: Floats, sources: int = 1, alpha: float = ALPHA) -> Floats:
     """(N, sources), from 0 to 1: the Bhattacharyya coefficient between the diffusion from each of
     (N, D) unit vectors and that from each of the first `sources` of them."""
+    profiles = unit(np.sqrt(diffusion(vectors, alpha)))
+    return profiles @ profiles[:sources].T
+
+
+def diffusion(vectors: Floats, alpha: float) -> Floats:
+    """(N, N): how much of what spreads from each of two or more unit vectors reaches each other."""
     links = _links(vectors @ vectors.T)
     graph = ONE_WAY_WEIGHT * (links + links.T) / 2 + links * links.T
     scale = graph.sum(axis=1) ** -0.5
     system = np.eye(len(graph), dtype="f4") - alpha * scale * graph * scale[:, None]
     _, diffused = cv2.invert(system, flags=cv2.DECOMP_CHOLESKY)  # thrice as fast as NumPy's
-    profiles = unit(np.sqrt(diffused.clip(0)))
-    return profiles @ profiles[:sources].T
+    return np.asarray(diffused.clip(0), np.float32)
 
 
 def _links(cosines: Floats) -> Floats:

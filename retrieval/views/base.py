@@ -1,8 +1,8 @@
 """What the views share."""
 
 import errno
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import segno
 from django.conf import settings
@@ -12,10 +12,12 @@ from django.db import DatabaseError, DataError, IntegrityError, OperationalError
 from django.forms import BaseForm
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
 from django.utils.cache import patch_cache_control
-from django.utils.http import content_disposition_header
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django_htmx.middleware import HtmxDetails
 
+from retrieval import access
 from retrieval.errors import (
     ConflictError,
     DiskFullError,
@@ -24,7 +26,7 @@ from retrieval.errors import (
     TexsiteError,
 )
 from retrieval.imaging import Box
-from retrieval.models import Example, Image
+from retrieval.models import Collection, Example, Image, Role
 from retrieval.services.files import originals
 from retrieval.services.files.renditions import RENDITIONS
 from retrieval.services.search import examples
@@ -45,6 +47,14 @@ class Request(HttpRequest):
 
     user: User
     htmx: HtmxDetails
+
+
+class Slice[Row](NamedTuple):
+    rows: Sequence[Row]
+    total: int
+    start: int
+    previous: int | None
+    next: int | None
 
 
 def explained(error: Exception) -> Exception:
@@ -84,6 +94,16 @@ def cleaned(form: BaseForm) -> dict[str, Any]:
     return form.cleaned_data
 
 
+def came_from(request: HttpRequest) -> str:
+    """The page of this site that sent a request, if the browser says."""
+    page = request.headers.get("Referer", "")
+    return page if url_has_allowed_host_and_scheme(page, request.get_host()) else ""
+
+
+def visible_collection(request: Request, pk: int, role: Role = Role.VIEWER) -> Collection:
+    return get_object_or_404(access.collections(request.user, role), pk=pk)
+
+
 def address_of(request: HttpRequest | None) -> str:
     return request.META.get("REMOTE_ADDR", "")[:64] if request else ""
 
@@ -108,6 +128,15 @@ def whole_number(request: HttpRequest, name: str) -> int:
     if not text.isdecimal() or len(text) > 18:
         raise BadRequest(f"{name} must be a whole number")
     return int(text)
+
+
+def paged[Row](request: HttpRequest, rows: Sequence[Row]) -> Slice[Row]:
+    """The rows from the address's `start`, or the first ones if there are no longer so many."""
+    start = whole_number(request, "start")
+    start = start if start < len(rows) else 0
+    following = start + PAGE_SIZE if start + PAGE_SIZE < len(rows) else None
+    previous = max(start - PAGE_SIZE, 0) if start else None
+    return Slice(rows[start : start + PAGE_SIZE], len(rows), start, previous, following)
 
 
 def whole_numbers(request: HttpRequest, name: str) -> list[int]:

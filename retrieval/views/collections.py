@@ -1,26 +1,37 @@
 import zlib
+from itertools import islice
 from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Max, QuerySet
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
+from msgspec.structs import replace
 
 from retrieval import access
 from retrieval.imaging.files import MAX_BYTES
 from retrieval.methods import METHODS
 from retrieval.models import Collection, Image, Role
-from retrieval.services.catalogue import browsing, collections, demo, images, refusals
+from retrieval.services.catalogue import (
+    browsing,
+    collections,
+    demo,
+    folders,
+    images,
+    refusals,
+    tags,
+)
 from retrieval.services.indexing import feature_sets
-from retrieval.views.base import PAGE_SIZE, Request, whole_number
+from retrieval.views.base import PAGE_SIZE, Request, visible_collection, whole_number
 from retrieval.views.forms import CollectionForm
 from retrieval.views.search_forms import BrowseForm
 
 MAX_LISTED_FAILURES = 100
+MAX_SUGGESTED_FOLDERS = 300
 
 
 def home(request: Request) -> HttpResponse:
@@ -48,7 +59,7 @@ def install_demo(request: Request) -> HttpResponse:
 
 
 def detail(request: Request, pk: int) -> HttpResponse:
-    collection = _collection(request, pk)
+    collection = visible_collection(request, pk)
     context = (
         _status(request, collection)
         | _grid(request, collection)
@@ -63,12 +74,30 @@ def detail(request: Request, pk: int) -> HttpResponse:
 
 
 def grid(request: Request, pk: int) -> HttpResponse:
-    context = _grid(request, _collection(request, pk))
+    context = _grid(request, visible_collection(request, pk))
     return render(request, "collections/_grid.html", context)
 
 
+def sidebar(request: Request, pk: int) -> HttpResponse:
+    """The folders, opened down to the one that is shown, and the tags."""
+    collection = visible_collection(request, pk)
+    filters = BrowseForm(request.GET, [collection]).filters()
+    top = folders.tree(collection.images.filter(state=Image.State.READY))
+    shown = Image.folded(folders.normal(filters.folder))
+    context = {
+        "collection": collection,
+        "folder": top.opened(shown),
+        "paths": [folder.path for folder in islice(top.walk(), 1, MAX_SUGGESTED_FOLDERS)],
+        "shown": shown,
+        "tag": tags.normal(filters.tag),
+        "tags": tags.counts(collection),
+        "may_tag": access.role_in(request.user, collection) >= Role.CONTRIBUTOR,
+    }
+    return render(request, "collections/_sidebar.html", context)
+
+
 def status(request: Request, pk: int) -> HttpResponse:
-    collection = _collection(request, pk)
+    collection = visible_collection(request, pk)
     context = _status(request, collection)
     if request.GET.get("seen") == context["version"]:
         return HttpResponse(status=204)
@@ -80,14 +109,14 @@ def status(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def retry_failed(request: Request, pk: int) -> HttpResponse:
-    collection = _collection(request, pk, Role.CONTRIBUTOR)
+    collection = visible_collection(request, pk, Role.CONTRIBUTOR)
     images.retry(_editable_failures(request, collection))
     return redirect(collection)
 
 
 @require_POST
 def remove_failed(request: Request, pk: int) -> HttpResponse:
-    collection = _collection(request, pk, Role.CONTRIBUTOR)
+    collection = visible_collection(request, pk, Role.CONTRIBUTOR)
     count = images.delete(_editable_failures(request, collection).filter(link=None))
     messages.success(
         request, f"{count:,} unreadable file{pluralize(count, ' was,s were')} removed."
@@ -96,10 +125,6 @@ def remove_failed(request: Request, pk: int) -> HttpResponse:
         why = "You can remove only your own uploads, and a linked file must go from its folder."
         messages.warning(request, f"{left:,} remain{pluralize(left, 's,')}. {why}")
     return redirect(collection)
-
-
-def _collection(request: Request, pk: int, role: Role = Role.VIEWER) -> Collection:
-    return get_object_or_404(access.collections(request.user, role), pk=pk)
 
 
 def _editable_failures(request: Request, collection: Collection) -> QuerySet[Image]:
@@ -111,11 +136,15 @@ def _grid(request: Request, collection: Collection) -> dict[str, Any]:
     form = BrowseForm(request.GET, [collection])
     filters = form.filters()
     order = form.cleaned_data["order"]
-    cursor = browsing.Cursor(whole_number(request, "after"), form.cleaned_data["at"] or 0)
-    page = browsing.page(
-        filters.apply(collection.newest_images(), collection), order, cursor, PAGE_SIZE
-    )
-    return {"collection": collection, "browse": form, "filters": filters, **page._asdict()}
+    cursor = browsing.Cursor(whole_number(request, "after"), form.cleaned_data["at"])
+    matching = filters.apply(collection.newest_images(), collection)
+    page = browsing.page(matching.prefetch_related("collection__columns"), order, cursor, PAGE_SIZE)
+    context = {"collection": collection, "browse": form, "filters": filters, **page._asdict()}
+    context["has_narrow_filters"] = bool(replace(filters, folder="", tag=""))
+    context["order"] = order or "newest"
+    if not cursor.after:
+        context["matching"] = matching.aggregate(count=Count("pk"), up_to=Max("pk"))
+    return context
 
 
 def _status(request: Request, collection: Collection) -> dict[str, Any]:

@@ -1,18 +1,23 @@
+from typing import Any
+
 from django.contrib import messages
+from django.db.models import prefetch_related_objects
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from retrieval import access
-from retrieval.errors import NotFoundError
+from retrieval.errors import ConflictError, InvalidRequestError, NotFoundError
 from retrieval.imaging.decoding import GEOREFERENCE, omissions_in_words
 from retrieval.models import Image, Role
-from retrieval.services.catalogue import duplicates, extras, images, links, metadata, tags
+from retrieval.services.catalogue import browsing, duplicates, extras, images, links, metadata, tags
+from retrieval.services.catalogue.metadata import Edit
 from retrieval.texture.words import in_words
 from retrieval.views import plots
 from retrieval.views.base import Request, original_response, rendition_response
 from retrieval.views.forms import ScaleForm
+from retrieval.views.search_forms import BrowseForm
 
 
 def detail(request: Request, pk: int) -> HttpResponse:
@@ -21,8 +26,8 @@ def detail(request: Request, pk: int) -> HttpResponse:
             "This image's file has left its linked folder, or has been replaced. If it returns "
             f"within {links.MISSING_GRACE.days} days, it gets its tags, fields and partitions back."
         )
-    image = visible_image(request, pk)
-    context = {
+    image = visible_image(request, pk, "suggestion", "folder_label")
+    context = _field_form(image, []) | {
         "image": image,
         "may_delete": access.deletable_images(request.user).filter(pk=pk).exists(),
         "may_mask": access.images(request.user, Role.MANAGER).filter(pk=pk).exists(),
@@ -33,6 +38,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
     if image.state == Image.State.READY:
         measures = image.measures
         context |= {"readings": in_words(measures), "plot": plots.direction_plot(measures)}
+        context |= _neighbours(request, image) if "order" in request.GET else {}
     return render(request, "images/detail.html", context)
 
 
@@ -83,6 +89,41 @@ def set_scale(request: Request, pk: int) -> HttpResponse:
     return render(request, "images/scale.html", {"image": image, "form": form})
 
 
-def visible_image(request: Request, pk: int) -> Image:
-    visible = access.images(request.user).select_related("original", "collection")
+@require_POST
+def edit_fields(request: Request, pk: int) -> HttpResponse:
+    """Each field comes as a `name`, a `value` and the value that was `seen`."""
+    image = get_object_or_404(access.taggable_images(request.user), pk=pk)
+    posted = map(request.POST.getlist, ("name", "value", "seen"))
+    changed = [Edit(*row) for row in zip(*posted, strict=False) if row[1].split() != row[2].split()]
+    problem = ""
+    try:
+        metadata.edit(image, changed)
+    except (ConflictError, InvalidRequestError) as error:
+        problem = str(error)
+    image = visible_image(request, pk)
+    context = {"image": image, "may_tag": True, "problem": problem}
+    context |= _field_form(image, changed if problem else [])
+    return render(request, "images/_editable_fields.html", context)
+
+
+def _field_form(image: Image, unsaved: list[Edit]) -> dict[str, Any]:
+    prefetch_related_objects([image.collection], "columns")
+    typed, rows = {edit.name: edit for edit in unsaved}, []
+    for column in image.collection.columns.all():
+        value = image.metadata.get(column.key)
+        seen = "" if value is None else " ".join(column.text(value).split())
+        rows.append((column, seen, typed.pop(column.name).text if column.name in typed else seen))
+    return {"field_rows": rows, "new_field": next(iter(typed.values()), None)}
+
+
+def _neighbours(request: Request, image: Image) -> dict[str, Any]:
+    """In the order and under the filters of the grid that led here."""
+    form = BrowseForm(request.GET, [image.collection])
+    shown = form.filters().apply(image.collection.newest_images(), image.collection)
+    before, after = browsing.beside(shown, form.cleaned_data["order"], image)
+    return {"before": before, "after": after}
+
+
+def visible_image(request: Request, pk: int, *related: str) -> Image:
+    visible = access.images(request.user).select_related("original", "collection", *related)
     return get_object_or_404(visible, pk=pk)

@@ -9,11 +9,10 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
-from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from retrieval.errors import NotFoundError, TexsiteError
-from retrieval.views.base import explained
+from retrieval.views.base import came_from, explained
 
 logger = logging.getLogger(__name__)
 
@@ -50,13 +49,9 @@ class DomainErrorMiddleware(MiddlewareMixin):
     """Shows a domain error's sentence, on the page that the person came from where possible."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        back = request.headers.get("Referer", "")
+        back = came_from(request)
         # A shared page sends only the site's address.
-        can_go_back = (
-            request.method == "POST"
-            and url_has_allowed_host_and_scheme(back, request.get_host())
-            and not request.path.startswith("/s/")
-        )
+        can_go_back = request.method == "POST" and back and not request.path.startswith("/s/")
         if isinstance(error, Http404) and can_go_back:
             error = NotFoundError("That has been deleted, or is no longer open to you.")
         error = explained(error)

@@ -71,7 +71,7 @@ class BrowseForm(FilterForm):
         required=False,
         widget=forms.Select({"data-submit-on-change": True, "aria-label": "Order"}),
     )
-    at = forms.FloatField(required=False)
+    at = forms.CharField(required=False, strip=False)
 
 
 class SearchForm(FilterForm):

@@ -14,9 +14,13 @@ export function uploadZone(form) {
   const sidecars = []; // They go last, or one might be given to an older image of the same name.
   let senders = 0;
 
-  async function add(items) {
+  const inFolder = (item) => (form.dataset.folder ? { ...item, path: `${form.dataset.folder}/${item.path}` } : item);
+
+  // `place` gives each item its path in the collection.
+  async function add(items, place = inFolder) {
     report.begin();
-    for await (const item of items) {
+    for await (const given of items) {
+      const item = place(given);
       report.expect(item);
       const reason = objection(item, Number(form.dataset.maxBytes));
       if (reason) settle([item], await refuse(form, [item], reason));
@@ -31,7 +35,7 @@ export function uploadZone(form) {
     report.settle(batch, receipt);
     for (const [path, readings] of Object.entries(receipt.unclearZips ?? {})) {
       const { file } = batch.find((item) => item.path.normalize() === path) ?? batch[0];
-      report.askForEncoding(path, readings, (encoding) => add([{ path, file, encoding }]));
+      report.askForEncoding(path, readings, (encoding) => add([{ path, file, encoding }], (item) => item));
     }
     document.body.dispatchEvent(new Event("uploaded"));
   }

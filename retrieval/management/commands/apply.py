@@ -28,7 +28,7 @@ from retrieval.partition import identities, set_files
 from retrieval.partition.set_files import SetFile
 from retrieval.partition.surveying import Input, Surveyor
 from retrieval.services.catalogue import collections
-from retrieval.services.catalogue.filters import column_named
+from retrieval.services.catalogue.metadata import column_named
 from retrieval.services.files import downloads, originals
 from retrieval.services.partitioning import class_sets, report_tables, reports, surveys
 from retrieval.sheets import workbooks

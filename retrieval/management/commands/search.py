@@ -4,13 +4,11 @@ from typing import Any
 
 from retrieval.errors import InvalidRequestError, UnreadableFileError
 from retrieval.imaging import Box
-from retrieval.management.base import TexsiteCommand, add_json_option, indexing, positive
+from retrieval.management.base import TexsiteCommand, add_json_option, index_pending, positive
 from retrieval.methods import METHODS
-from retrieval.models import Collection, Image, Search
-from retrieval.services.background import queue
+from retrieval.models import Image, Search
 from retrieval.services.catalogue import collections
 from retrieval.services.catalogue.filters import Condition, Filters
-from retrieval.services.indexing import feature_sets
 from retrieval.services.search import examples, results, searches
 from retrieval.services.search.search_requests import Options, SearchRequest
 
@@ -66,7 +64,7 @@ class Command(TexsiteCommand):
         options = Options(**{name: given[name] for name in names}, filters=filters)
         options = options.resolved(searched)
         for collection in searched:
-            _index_pending(collection, options.method)
+            index_pending(collection, options.method)
         for note in SearchRequest(searched, [], options).notes():
             self.stderr.write(note)
         show = self._write_json if given["json"] else self._write_text
@@ -99,11 +97,3 @@ class Command(TexsiteCommand):
         for hit in hits:
             where = f"  at {','.join(map(str, hit.box))}" if hit.is_part else ""
             self.stdout.write(f"{hit.rank:>5}  {hit.score:.4f}  {hit.image.path}{where}")
-
-
-def _index_pending(collection: Collection, method: str) -> None:
-    with queue.muted():
-        is_pending = feature_sets.ensure(collection, method).jobs.exists()
-    if is_pending:
-        with indexing(collection, method, all_methods=False):
-            pass

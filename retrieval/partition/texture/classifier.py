@@ -166,7 +166,7 @@ def _solidity(beliefs: Floats, lattice: Lattice) -> float:
     It is read from each class's coherence: how well its beliefs survive a blur of 6 cells.
     """
     valid = lattice.valid
-    centred = (beliefs - beliefs[:, valid].sum(axis=1)[:, None, None] / max(valid.sum(), 1)) * valid
+    centred = (beliefs - beliefs[:, valid].sum(axis=1)[:, None, None] / valid.sum().clip(1)) * valid
     kept = smoothing.each_blurred(centred.astype(np.float32), 6 / lattice.step) * centred
     coherence = kept.sum(axis=(1, 2)) / (np.square(centred).sum(axis=(1, 2)) + 1e-6)
     solidities = ((coherence - PATCHY) / (SOLID - PATCHY)).clip(0, 1)

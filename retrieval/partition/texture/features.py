@@ -82,7 +82,7 @@ def encode(planes: Iterable[Floats], valid: Mask) -> Descriptors:
         filled.put(missing, plane.take(nearest))
         low, high = filled.min(), filled.max()
         mean, deviation = cv2.meanStdDev(filled, mask=mask)
-        step = max(high - low, 1e-6) / 255
+        step = max(float(high - low), 1e-6) / 255
         codes += cv2.convertScaleAbs(filled - low, alpha=float(1 / step)).data
         scales.append((step, low, mean.item(), deviation.item() + MIN_DEVIATION))
     by_cell = cv2.transpose(np.frombuffer(codes, np.uint8).reshape(len(scales), -1))

@@ -57,16 +57,30 @@ def delete(scan: DuplicateScan, chosen: QuerySet[Image]) -> int:
 
 def delete_image(image: Image) -> Image | None:
     """Delete any image. Returns the known copy that got its tags and fields, if it had some."""
+    row = Image.objects.filter(pk=image.pk)
     with changes.lock_collection(image.collection_id) as collection:
-        heir = None
-        if image.metadata or image.tags.exists():
-            same_bytes = image.original.images.filter(collection=collection)
-            scans = DuplicateScan.objects.filter(collection=collection)
-            found = (group for scan in scans for group in scan.groups if image.pk in group)
-            [copies] = load([list({*same_bytes.values_list("pk", flat=True), *next(found, [])})])
-            heir = _leave_to_largest(copies, {image.pk})
-        images.delete(Image.objects.filter(pk=image.pk))
-    return heir
+        heirs = pass_on_to_copies(collection, row)
+        images.delete(row)
+    return next(iter(heirs), None)
+
+
+def pass_on_to_copies(collection: Collection, doomed: QuerySet[Image]) -> list[Image]:
+    """Before some images go, give their tags and fields to known copies. Returns those."""
+    donors = dict(
+        doomed.exclude(tags=None, metadata={}, folder_label=None).values_list("pk", "original")
+    )
+    if not donors:
+        return []
+    scans = DuplicateScan.objects.filter(collection=collection)
+    alike = {pk: group for scan in scans for group in scan.groups for pk in group if pk in donors}
+    same_bytes, copies = defaultdict(list), Image.objects.filter(original__in=set(donors.values()))
+    for pk, original, held_by in copies.values_list("pk", "original", "collection"):
+        if held_by == collection.pk:
+            same_bytes[original].append(pk)
+    groups = {frozenset(same_bytes[file] + alike.get(pk, [])) for pk, file in donors.items()}
+    ids = set(doomed.values_list("pk", flat=True))
+    heirs = (_leave_to_largest(one, ids) for one in load([list(g) for g in groups if g - ids]))
+    return [heir for heir in heirs if heir]
 
 
 def _leave_to_largest(group: list[Image], deleted: set[int]) -> Image | None:

@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, datetime, time
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 from django.db import connection
@@ -14,8 +14,7 @@ from django.utils import timezone
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging.files import clean_name
 from retrieval.models import Collection, Column, Image
-from retrieval.services.catalogue import tags
-from retrieval.sheets.values import Conventions, Kind, Value, read_column
+from retrieval.services.catalogue import metadata, tags
 
 _LOOKUPS = {"=": "exact", ">=": "gte", "<=": "lte", ">": "gt", "<": "lt"}
 
@@ -34,25 +33,15 @@ class Condition(msgspec.Struct, frozen=True):
         raise InvalidRequestError(f"“{text}” is no condition, such as Alloy=A12 or Year>=2020.")
 
     def apply(self, images: QuerySet[Image], collection: Collection) -> QuerySet[Image]:
-        column = column_named(collection, self.field)
+        column = metadata.column_named(collection, self.field)
         if column is None:
             return images.none()
         text: Any = KT(f"metadata__{column.key}")
-        lookup, value = _LOOKUPS[self.operator], self._typed(column)
+        lookup, value = _LOOKUPS[self.operator], metadata.parse(column, self.value)
         typed = Cast(text, FloatField() if column.kind == Column.Kind.NUMBER else TextField())
         if column.kind == Column.Kind.TEXT and lookup == "exact":
             return _spelt_any_way(images.annotate(typed=typed), str(value))
         return images.alias(typed=typed).filter(**{f"typed__{lookup}": value})
-
-    def _typed(self, column: Column) -> Value | None:
-        decimal = Conventions().inferred_from([[self.value]]).decimal or "."
-        kind = cast(Kind, column.kind)
-        try:
-            read = read_column("", {0: self.value}, Conventions(decimal), kind, column.symbol)
-            return read.values[0]
-        except (InvalidRequestError, KeyError) as error:
-            sample = "2.5" if kind == "number" else "2027-01-31"
-            raise InvalidRequestError(f"“{column}” needs a {kind}, such as {sample}.") from error
 
 
 def _spelt_any_way(images: QuerySet[Any], value: str) -> QuerySet[Image]:
@@ -62,11 +51,6 @@ def _spelt_any_way(images: QuerySet[Any], value: str) -> QuerySet[Image]:
     wanted, values = Image.folded(value), images.order_by().values_list("typed", flat=True)
     spellings = [one for one in values.distinct() if one and Image.folded(one) == wanted]
     return images.filter(typed__in=spellings) if spellings else images.none()
-
-
-def column_named(collection: Collection, name: str) -> Column | None:
-    wanted = Image.folded(name)
-    return next((c for c in collection.columns.all() if Image.folded(c.name) == wanted), None)
 
 
 class Filters(msgspec.Struct, frozen=True, omit_defaults=True):

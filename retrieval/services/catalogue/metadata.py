@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import batched
-from typing import cast
+from typing import NamedTuple, cast
 
 from django.db.models import QuerySet
 from django.db.models.fields.json import KT
@@ -11,12 +11,24 @@ from retrieval.errors import InvalidRequestError
 from retrieval.imaging import scale
 from retrieval.imaging.decoding import GEOREFERENCE
 from retrieval.models import Collection, Column, Image
+from retrieval.services import edits
 from retrieval.services.indexing import changes
-from retrieval.sheets.values import Conventions, Kind, UnclearCellError, read_column
+from retrieval.sheets.cells import MAX_COLUMNS
+from retrieval.sheets.values import Conventions, Kind, UnclearCellError, Value, read_column
 
 MAX_SUGGESTIONS = 50
+MAX_NAME_LENGTH, MAX_TYPED_LENGTH = 100, 2000
 _BATCH = 500
 _STORED = ("metadata", "pixel_size", "given_pixel_size", "scale_column_id", "sidecar_scale")
+
+
+class Edit(NamedTuple):
+    name: str
+    """An unknown one becomes a text field."""
+    text: str
+    """Empty to clear the field."""
+    seen: str | None = None
+    """The value that its author was shown."""
 
 
 def store(collection: Collection, images: Sequence[Image]) -> None:
@@ -61,6 +73,61 @@ def set_pixel_size(collection: Collection, images: QuerySet[Image], metres: floa
     if not count:
         raise InvalidRequestError("Choose an image without a georeference, which sets its scale.")
     return count
+
+
+def parse(column: Column, text: str) -> Value:
+    """One value of a field, as a person typed it."""
+    decimal = Conventions().inferred_from([[text]]).decimal or "."
+    kind = cast(Kind, column.kind)
+    try:
+        return read_column("", {0: text}, Conventions(decimal), kind, column.symbol).values[0]
+    except (InvalidRequestError, KeyError) as error:
+        sample = "2.5" if kind == "number" else "2027-01-31"
+        raise InvalidRequestError(f"“{column}” needs a {kind}, such as {sample}.") from error
+
+
+def column_named(collection: Collection, name: str) -> Column | None:
+    wanted = Image.folded(" ".join(name.split()))
+    return next(
+        (c for c in collection.columns.all() if Image.folded(" ".join(c.name.split())) == wanted),
+        None,
+    )
+
+
+def edit(image: Image, wanted: Sequence[Edit]) -> None:
+    """Set fields by hand: all of them, or none."""
+    with changes.lock_collection(image.collection_id) as collection:
+        row = Image.objects.filter(pk=image.pk)
+        for name, text, seen in wanted:
+            if not (text.strip() or column_named(collection, name)):
+                continue
+            column = column_named(collection, name) or _new_column(collection, name)
+            current = row.get().field_texts.get(column.name, "").split()
+            if current != text.split():  # Or it is the same request again, after a lost answer.
+                edits.check(f"“{column}”", None if seen is None else seen.split(), current)
+                set_values(column, row, text)
+
+
+def _new_column(collection: Collection, name: str) -> Column:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise InvalidRequestError(f"Give the field a name of up to {MAX_NAME_LENGTH} characters.")
+    if collection.columns.count() >= MAX_COLUMNS:
+        raise InvalidRequestError(f"A collection can have up to {MAX_COLUMNS} fields.")
+    return collection.columns.create(name=name, kind=Column.Kind.TEXT)
+
+
+def set_values(column: Column, images: QuerySet[Image], text: str) -> None:
+    """Give a few images one value, or with no text none."""
+    if len(text := text.strip()) > MAX_TYPED_LENGTH or "\0" in text:
+        raise InvalidRequestError(f"A value may be text of up to {MAX_TYPED_LENGTH:,} characters.")
+    value = {column.key: parse(column, text)} if text else {}
+    with changes.lock_collection(column.collection_id) as collection:
+        found = list(images.select_related("original"))
+        for image in found:
+            image.metadata.pop(column.key, None)
+            image.metadata |= value
+        store(collection, found)
 
 
 def set_kind(column: Column, kind: str, conventions: Conventions) -> None:

@@ -18,13 +18,13 @@ from retrieval.models import Collection, Column, Image, Sheet
 from retrieval.services.catalogue import metadata
 from retrieval.services.indexing import changes
 from retrieval.sheets import cells, grids, joining
+from retrieval.sheets.cells import MAX_COLUMNS
 from retrieval.sheets.joining import Known
 from retrieval.sheets.layouts import Layout
 from retrieval.sheets.names import Names
 from retrieval.sheets.values import Kind, as_text
 
 MAX_BYTES = cells.MAX_BYTES
-MAX_COLUMNS = 200
 MAX_LISTED = 200
 _PIXEL_SIZE = re.compile(r"pixel.?(size|width)|(/|per.?)(px|pixel)|\bgsd\b", re.IGNORECASE)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from django.db.models import Exists, OuterRef, Q
 
 from retrieval.imaging import copies
-from retrieval.models import Image, LinkedFolder, Partition, Tag
+from retrieval.models import FolderLabel, Image, LinkedFolder, Partition, Tag
 from retrieval.services.catalogue import images, metadata
 from retrieval.services.files import renditions
 from retrieval.services.indexing import changes
@@ -24,6 +24,9 @@ def pass_on(donor: Image, heir: Image, *, is_same_picture: bool = True) -> None:
         )
         tags = (Tag(image=heir, name=tag.name) for tag in donor.tags.all())
         Tag.objects.bulk_create(tags, ignore_conflicts=True)
+        for label in FolderLabel.objects.filter(image=donor):
+            kept = {"name": label.name, "folder": label.folder}
+            FolderLabel.objects.get_or_create(image=heir, defaults=kept)
         given, ratio = dict(donor.metadata), donor.original.box.side / heir.original.box.side
         # A pixel size changes with the size of the picture, and says nothing of another one.
         for column in collection.columns.exclude(unit="") if ratio != 1 else ():
@@ -65,10 +68,11 @@ def pixels_of(image: Image) -> Bytes:
 
 def _with_peoples_work(linked: LinkedFolder) -> list[Image]:
     """Missing images with work to pass on. A successor that went too may have left partitions."""
-    tagged, partitioned = (
-        Exists(rows.filter(image=OuterRef("pk"))) for rows in (Tag.objects, Partition.with_missing)
+    tagged, labelled, partitioned = (
+        Exists(rows.filter(image=OuterRef("pk")))
+        for rows in (Tag.objects, FolderLabel.objects, Partition.with_missing)
     )
-    is_first = Q(successor=None) & (tagged | partitioned | ~Q(metadata={}))
+    is_first = Q(successor=None) & (tagged | labelled | partitioned | ~Q(metadata={}))
     is_again = Q(successor__state=Image.State.MISSING) & partitioned
     orphans = images.missing(collection=linked.collection_id, link=linked)
     found = orphans.filter(is_first | is_again).select_related("original")
@@ -102,6 +106,7 @@ def _succeed(donor: Image, heir: Image) -> None:
     with changes.lock_collection(heir.collection_id):
         if heir.successor_id == donor.pk:  # An edit has been undone, so the donor's work is newer.
             heir.tags.all().delete()
+            FolderLabel.objects.filter(image=heir).delete()
             Image.objects.filter(pk=heir.pk).update(metadata={}, scale_column=None)
         if not donor.successor_id:
             pass_on(donor, heir, is_same_picture=is_same)

@@ -46,20 +46,16 @@ def in_use(feature_set: FeatureSet) -> Fitted:
 
 def up_to_date(feature_set: FeatureSet) -> Fitted:
     """The calibration for the set as it is now: the published one, if its sample still holds."""
-    method = get_method(feature_set.method)
-    images = _lowest(feature_set.features.all(), method.sample_size)
-    large_images = _lowest(feature_set.windows.all(), windows.SAMPLED_IMAGES)
-    key = hashlib.sha256(repr([images, large_images]).encode()).hexdigest()[:32]
+    method, sampled = get_method(feature_set.method), _sampled(feature_set)
+    key = hashlib.sha256(repr(sampled).encode()).hexdigest()[:32]
     if stored := _stored(Calibration.objects.filter(pk=feature_set.pk, key=key)):
         return stored
-    rows = Feature.objects.filter(pk__in=images).select_related("image__original")
-    sample = list(rows.order_by("pixel_hash"))
-    if not sample:
-        return Fitted(key, {})
-    described = features.from_blobs([row.blob for row in sample])
-    augmented = _augmented(method, sample[: method.augmented_size])
-    joined = base.Sample(described, augmented, _window_sample(method, large_images))
-    return Fitted(key, {space.name: space.fit(joined) for space in method.spaces})
+    sample = _read_sample(method, *sampled)
+    return Fitted(key, {space.name: space.fit(sample) for space in method.spaces} if sample else {})
+
+
+def sample_of(feature_set: FeatureSet) -> base.Sample | None:
+    return _read_sample(get_method(feature_set.method), *_sampled(feature_set))
 
 
 def publish(feature_set: FeatureSet, fitted: Fitted, *, replace: bool = True) -> None:
@@ -96,6 +92,21 @@ def _stored(rows: QuerySet[Calibration]) -> Fitted | None:
         except BadZipFile, EOFError, ValueError:
             rows.delete()
     return None
+
+
+def _sampled(feature_set: FeatureSet) -> list[list[int]]:
+    """The ids of the sample's features, and of its windows."""
+    images = _lowest(feature_set.features.all(), get_method(feature_set.method).sample_size)
+    return [images, _lowest(feature_set.windows.all(), windows.SAMPLED_IMAGES)]
+
+
+def _read_sample(method: base.Method, images: list[int], large: list[int]) -> base.Sample | None:
+    found = Feature.objects.filter(pk__in=images).select_related("image__original")
+    if not (rows := list(found.order_by("pixel_hash"))):
+        return None
+    described = features.from_blobs([row.blob for row in rows])
+    augmented = _augmented(method, rows[: method.augmented_size])
+    return base.Sample(described, augmented, _window_sample(method, large))
 
 
 def _lowest[Row: (Feature, Windows)](rows: QuerySet[Row], count: int) -> list[int]:

@@ -19,8 +19,8 @@ from retrieval.services.indexing import work
 from texsite.processes import run_in_django
 
 _POLL_SECONDS = 0.05
-# A forked worker has its libraries loaded, which saves two seconds. Elsewhere forking is unsafe.
-_CONTEXT = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing
+# A forked worker has its libraries loaded, so it starts at once. Elsewhere forking is unsafe.
+CONTEXT = (multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context())
 
 
 class WorkerPool:
@@ -67,7 +67,7 @@ class WorkerPool:
     def _spawn(self) -> BaseProcess:
         connections.close_all()  # A forked child must not share them.
         arguments = (f"{__name__}.run_worker", self._ids)
-        process = _CONTEXT.Process(target=run_in_django, args=arguments, daemon=True)
+        process = CONTEXT.Process(target=run_in_django, args=arguments, daemon=True)
         process.start()
         return process
 

@@ -12,7 +12,8 @@ from retrieval.index import Block
 from retrieval.methods import Query, Searcher
 from retrieval.methods.base import Ranked
 from retrieval.models import Collection, FeatureSet, Image
-from retrieval.services.catalogue.filters import Filters, column_named
+from retrieval.services.catalogue.filters import Filters
+from retrieval.services.catalogue.metadata import column_named
 from retrieval.services.indexing import features
 from retrieval.services.search import origins
 from retrieval.services.search.queries import Searchers

@@ -12,7 +12,8 @@ from retrieval.imaging import Box
 from retrieval.imaging.files import Entry
 from retrieval.methods import DEFAULT_METHOD, get_method
 from retrieval.models import Collection, Example, Search
-from retrieval.services.catalogue.filters import Filters, column_named
+from retrieval.services.catalogue.filters import Filters
+from retrieval.services.catalogue.metadata import column_named
 from retrieval.services.indexing import feature_sets
 from retrieval.services.search import examples
 

@@ -1,0 +1,1 @@
+"""Labelling and grouping a collection's images."""

@@ -1,0 +1,1 @@
+"""Sorting whole pictures: into known classes, into groups, and onto a map."""

@@ -1,0 +1,164 @@
+"""Labelling a batch from a few examples of each class.
+
+It is transductive: a picture is compared with the examples along the neighbour graph of the whole
+batch, which bridges changes of scale and light that the examples do not show.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from retrieval.errors import InvalidRequestError
+from retrieval.sorting.neighbours import centres_of, nearest, spread
+from retrieval.texture.arrays import Floats, Integers, Mask
+from retrieval.texture.diffusion import diffusion
+from retrieval.texture.whitening import unit
+
+SURE = 0.995
+"""From this confidence on, a label that is not unfamiliar is called sure."""
+UNFAMILIAR = 0.5
+"""Above this novelty, a picture is like none of the classes."""
+NEAREST = 3
+FOLDS = 5
+MAX_BATCH, MAX_EXAMPLES = 1500, 1500
+"""Of one graph. Larger jobs are cut into parts, so that time grows in step with them."""
+# Chosen on the labelled sets, with benchmarks.labelling.
+GRAPH_WEIGHT = 0.75
+SHRINKAGE = 3
+SHARPNESS = 22
+ROUNDS, TRUSTED = 2, 0.9
+"""Labels of this confidence teach the next round how a class varies."""
+STOPS, ALPHA_LIMITS = 1.5, (0.4, 0.97)
+"""The random walk takes as many steps as a class has pictures, divided by the first."""
+NOVELTY_BIAS, NOVELTY_PER_SCORE, NOVELTY_PER_GAP = 3, -6.8, 5
+
+Progress = Callable[[float], object]
+
+
+class Verdicts(NamedTuple):
+    """A row for each picture."""
+
+    labels: Integers
+    """The best class."""
+    runners_up: Integers
+    confidence: Floats
+    """The chance that the best class is right, if the picture is of one of the classes."""
+    novelty: Floats
+    """From 0 to 1, and higher for what is less like every class."""
+    nearest: Integers
+    """The rows of the most similar examples."""
+
+    @property
+    def unfamiliar(self) -> Mask:
+        return self.novelty > UNFAMILIAR
+
+    @property
+    def sure(self) -> Mask:
+        return (self.confidence >= SURE) & ~self.unfamiliar
+
+
+def classify(
+    examples: Floats, classes: Integers, batch: Floats, progress: Progress = lambda share: None
+) -> Verdicts:
+    """Label (N, D) unit vectors, given (E, D) examples and the class of each."""
+    if len(np.unique(classes)) < 2:
+        raise InvalidRequestError("Labelling needs examples of two or more classes.")
+    usual, count = _usual_cosine(examples, classes), -(-len(batch) // MAX_BATCH)
+    parts = [np.arange(first, len(batch), count) for first in range(count)]
+    judged = []
+    for done, part in enumerate(parts):
+        progress(done / count)
+        judged.append(_judge(examples, classes, batch[part], usual))
+    return _in_order(judged, parts)
+
+
+def cross_validate(
+    examples: Floats,
+    classes: Integers,
+    pictures: Integers,
+    context: Floats,
+    progress: Progress = lambda share: None,
+) -> Verdicts:
+    """Label the examples themselves, with a fifth of them left out at a time.
+
+    Examples with the same number in `pictures` are copies, and are left out together. Unlabelled
+    vectors in `context` join the graph, as they would in use.
+    """
+    _, first, copy_of = np.unique(pictures, return_index=True, return_inverse=True)
+    folds = (classes[first].argsort(kind="stable").argsort() % FOLDS)[copy_of]
+    parts, judged = [np.flatnonzero(folds == fold) for fold in np.unique(folds)], []
+    for done, part in enumerate(parts):
+        progress(done / len(parts))
+        kept = np.setdiff1d(np.arange(len(examples)), part)
+        others = context[spread(len(context), max(MAX_BATCH - len(part), 0))]
+        verdicts = classify(examples[kept], classes[kept], np.vstack([examples[part], others]))
+        verdicts = verdicts._replace(nearest=kept[verdicts.nearest])
+        judged.append(Verdicts._make(column[: len(part)] for column in verdicts))
+    return _in_order(judged, parts)
+
+
+def _judge(examples: Floats, classes: Integers, batch: Floats, usual: float) -> Verdicts:
+    near = nearest(batch, examples, NEAREST)
+    chosen = _most_useful(classes, near.rows)
+    names, known = np.unique(classes[chosen], return_inverse=True)
+    vectors = np.vstack([examples[chosen], batch])
+    taught, labels = np.arange(len(known)), known
+    for _ in range(ROUNDS):
+        scores = _scores(_whitened(vectors, taught, labels), known)
+        odds = np.exp(SHARPNESS * (scores - scores.max(axis=1, keepdims=True)))
+        confidence = 1 / odds.sum(axis=1)
+        gap = usual - near.cosines[:, 0]
+        logit = NOVELTY_BIAS + NOVELTY_PER_SCORE * scores.max(axis=1) + NOVELTY_PER_GAP * gap
+        novelty = 1 / (1 + np.exp(-logit))
+        trusted = np.flatnonzero((confidence >= TRUSTED) & (novelty <= UNFAMILIAR))
+        taught = np.concatenate([np.arange(len(known)), len(known) + trusted])
+        labels = np.concatenate([known, scores.argmax(axis=1)[trusted]])
+    best, second = names[np.argsort(-scores, kind="stable")[:, :2]].T
+    # Fewer examples than are shown repeat the last.
+    rows = near.rows[:, np.arange(NEAREST).clip(max=len(examples) - 1)]
+    return Verdicts(best, second, confidence, novelty, rows)
+
+
+def _most_useful(classes: Integers, near: Integers) -> Integers:
+    """The examples for one graph: one of each class, the batch's nearest, and then any."""
+    firsts = np.unique(classes, return_index=True)[1]
+    wanted = np.concatenate([firsts, near.T.ravel(), spread(len(classes), MAX_EXAMPLES)])
+    places = np.sort(np.unique(wanted, return_index=True)[1])
+    return np.sort(wanted[places[: MAX_EXAMPLES + len(firsts)]])
+
+
+def _whitened(vectors: Floats, rows: Integers, labels: Integers) -> Floats:
+    """Within-class covariance normalisation (Hatch et al., 2006), learnt from some rows."""
+    residuals = (vectors[rows] - centres_of(vectors[rows], labels)[labels]).astype(np.float64)
+    within = residuals.T @ residuals
+    within += (SHRINKAGE * within.trace() / len(within) + 1e-6) * np.eye(len(within))
+    return unit(vectors @ np.linalg.inv(np.linalg.cholesky(within)).T.astype(np.float32))
+
+
+def _scores(vectors: Floats, classes: Integers) -> Floats:
+    """(N, C), up to 1: how like each class the vectors are that follow the examples."""
+    known, count = len(classes), classes.max() + 1
+    alpha = float(np.clip(1 - STOPS * count / len(vectors), *ALPHA_LIMITS))
+    profiles = unit(np.sqrt(diffusion(vectors, alpha)))
+    likeness = profiles[known:] @ profiles[:known].T
+    # A class may have several looks, so only its nearest examples count, and the first most.
+    best = [np.sort(likeness[:, classes == one])[:, -NEAREST:] for one in range(count)]
+    along_graph = np.column_stack([(some.mean(axis=1) + some[:, -1]) / 2 for some in best])
+    direct = vectors[known:] @ unit(centres_of(vectors[:known], classes)).T
+    return GRAPH_WEIGHT * along_graph + (1 - GRAPH_WEIGHT) * direct
+
+
+def _usual_cosine(examples: Floats, classes: Integers) -> float:
+    """The median cosine between an example and the nearest other picture of its class."""
+    found = []
+    for row in spread(len(examples), 300):
+        cosines = examples[classes == classes[row]] @ examples[row]
+        if len(others := cosines[cosines < 0.9999]):
+            found.append(others.max())
+    return float(np.median(found)) if found else 0.5
+
+
+def _in_order(judged: list[Verdicts], parts: list[Integers]) -> Verdicts:
+    order = np.concatenate(parts).argsort()
+    return Verdicts(*(np.concatenate(column)[order] for column in zip(*judged, strict=True)))
