@@ -5,9 +5,9 @@ from pathlib import Path
 
 from benchmarks.report import table
 from benchmarks.site import Site, new_site
-from benchmarks.speed import features, growth, intake
+from benchmarks.speed import features, growth, intake, sorting
 
-PARTS = ("intake", "features", "growth")
+PARTS = ("intake", "features", "sorting", "growth")
 
 
 def shown(row: growth.Row) -> growth.Row:
@@ -27,6 +27,9 @@ if "intake" in arguments.only:
 if "features" in arguments.only:
     header = ["Feature, ms", "Page", "API", "Command", "Library"]
     table("A collection of 200", header, features.measure(arguments.data))
+if "sorting" in arguments.only:
+    header = ["Work", "Peer", "Texsite", "Ratio"]
+    table("Labelling and grouping", header, sorting.measure(arguments.data))
 if "growth" in arguments.only:
     with nullcontext(Site(arguments.keep)) if arguments.keep else new_site() as site:
         columns = [

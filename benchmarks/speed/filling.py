@@ -6,6 +6,7 @@ difference between two cuts of another. The further rows have no files.
 """
 
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing
 from functools import cache
 from multiprocessing import Pool
@@ -26,11 +27,11 @@ MAX_SIZE = {"texture": 10**7, "radon-gabor": 10**7, "dtcwt-shape": 100_000}
 _STEP = 10_000
 
 
-def start(site: Site, data: Path) -> None:
+def start(site: Site, data: Path, methods: Iterable[str] = MAX_SIZE) -> None:
     """Real images first, which calibrate the methods."""
     small = pictures.folder_of(site.folder / "real/small", pictures.jpegs(data, REAL - 12, 3))
     pictures.folder_of(site.folder / "real/large", pictures.jpegs(data, 12, 4, (LARGE_SIDE,) * 2))
-    for method in MAX_SIZE:
+    for method in methods:
         site.run("ingest", small.parent, "--collection", "large", "--method", method)
 
 

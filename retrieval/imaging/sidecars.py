@@ -3,10 +3,12 @@
 They are parsed here, as text. GDAL never sees them, since it would follow the paths in them.
 """
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
 
@@ -78,18 +80,22 @@ def suits(sidecar: str, image: str) -> bool:
 
 def paths_beside(image: Path) -> dict[Path, bytes]:
     """Its sidecars, with their contents."""
-    endings = [e for e in KINDS if suits(f"_.{e}", image.name) and not is_unneeded(f".{e}")]
-    endings += [ending.upper() for ending in endings]
-    names = {f"{stem}.{ending}" for stem in (image.name, image.stem) for ending in endings}
+    # Most images have none, and a string is probed several times as fast as a Path.
+    stems = (str(image), str(image).removesuffix(image.suffix))
+    names = {f"{stem}.{ending}" for stem in stems for ending in _endings_for(image.suffix)}
     found = {}
-    for path in (image.parent / name for name in sorted({*names, f"{image.stem}-tif.hdr"})):
-        with suppress(OSError):
-            if path.is_file():
-                with path.open("rb") as file:
-                    content = file.read(MAX_BYTES + 1)
-                if KINDS.get(path.suffix[1:].lower()) != "instrument" or is_instruments(content):
-                    found[path] = content
+    for path in map(Path, sorted(filter(os.path.isfile, {*names, f"{stems[1]}-tif.hdr"}))):
+        with suppress(OSError), path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+            if KINDS.get(path.suffix[1:].lower()) != "instrument" or is_instruments(content):
+                found[path] = content
     return found
+
+
+@lru_cache
+def _endings_for(suffix: str) -> list[str]:
+    endings = [e for e in KINDS if suits(f"_.{e}", f"_{suffix}") and not is_unneeded(f".{e}")]
+    return endings + [ending.upper() for ending in endings]
 
 
 def beside(image: Path) -> Extras:

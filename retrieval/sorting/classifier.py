@@ -27,11 +27,10 @@ MAX_BATCH, MAX_EXAMPLES = 1500, 1500
 GRAPH_WEIGHT = 0.75
 SHRINKAGE = 3
 SHARPNESS = 22
-ROUNDS, TRUSTED = 2, 0.9
-"""Labels of this confidence teach the next round how a class varies."""
+TRUSTED = 0.9
 STOPS, ALPHA_LIMITS = 1.5, (0.4, 0.97)
 """The random walk takes as many steps as a class has pictures, divided by the first."""
-NOVELTY_BIAS, NOVELTY_PER_SCORE, NOVELTY_PER_GAP = 3, -6.8, 5
+NOVELTY_BIAS, NOVELTY_PER_REACH, NOVELTY_PER_GAP = -4.1, -2.1, 5
 
 Progress = Callable[[float], object]
 
@@ -103,21 +102,29 @@ def _judge(examples: Floats, classes: Integers, batch: Floats, usual: float) -> 
     chosen = _most_useful(classes, near.rows)
     names, known = np.unique(classes[chosen], return_inverse=True)
     vectors = np.vstack([examples[chosen], batch])
-    taught, labels = np.arange(len(known)), known
-    for _ in range(ROUNDS):
-        scores = _scores(_whitened(vectors, taught, labels), known)
-        odds = np.exp(SHARPNESS * (scores - scores.max(axis=1, keepdims=True)))
-        confidence = 1 / odds.sum(axis=1)
-        gap = usual - near.cosines[:, 0]
-        logit = NOVELTY_BIAS + NOVELTY_PER_SCORE * scores.max(axis=1) + NOVELTY_PER_GAP * gap
-        novelty = 1 / (1 + np.exp(-logit))
-        trusted = np.flatnonzero((confidence >= TRUSTED) & (novelty <= UNFAMILIAR))
-        taught = np.concatenate([np.arange(len(known)), len(known) + trusted])
-        labels = np.concatenate([known, scores.argmax(axis=1)[trusted]])
+    scores, reach = _scores(_whitened(vectors, np.arange(len(known)), known), known)
+    novelty = _novelty(reach, usual - near.cosines[:, 0])
+    # Self-training: the clearest labels teach a second round how a class varies. That would draw
+    # strangers in too, so novelty is of the first.
+    trusted = np.flatnonzero((_confidence(scores) >= TRUSTED) & (novelty <= UNFAMILIAR))
+    rows = np.concatenate([np.arange(len(known)), len(known) + trusted])
+    labels = np.concatenate([known, scores.argmax(axis=1)[trusted]])
+    scores, _ = _scores(_whitened(vectors, rows, labels), known)
     best, second = names[np.argsort(-scores, kind="stable")[:, :2]].T
     # Fewer examples than are shown repeat the last.
-    rows = near.rows[:, np.arange(NEAREST).clip(max=len(examples) - 1)]
-    return Verdicts(best, second, confidence, novelty, rows)
+    shown = near.rows[:, np.arange(NEAREST).clip(max=len(examples) - 1)]
+    return Verdicts(best, second, _confidence(scores), novelty, shown)
+
+
+def _confidence(scores: Floats) -> Floats:
+    """The softmax of the best class."""
+    return 1 / np.exp(SHARPNESS * (scores - scores.max(axis=1, keepdims=True))).sum(axis=1)
+
+
+def _novelty(reach: Floats, gap: Floats) -> Floats:
+    """`gap` is how much further the nearest example lies than is usual within a class."""
+    logit = NOVELTY_BIAS + NOVELTY_PER_REACH * np.log(reach + 1e-3) + NOVELTY_PER_GAP * gap
+    return 1 / (1 + np.exp(-logit))
 
 
 def _most_useful(classes: Integers, near: Integers) -> Integers:
@@ -136,17 +143,26 @@ def _whitened(vectors: Floats, rows: Integers, labels: Integers) -> Floats:
     return unit(vectors @ np.linalg.inv(np.linalg.cholesky(within)).T.astype(np.float32))
 
 
-def _scores(vectors: Floats, classes: Integers) -> Floats:
-    """(N, C), up to 1: how like each class the vectors are that follow the examples."""
+def _scores(vectors: Floats, classes: Integers) -> tuple[Floats, Floats]:
+    """For the N vectors that follow the examples: how like each class they are, (N, C), and their
+    reach, (N,).
+
+    Reach is how much of a picture's random walk ends on one class's examples, against the
+    examples' share of all pictures. It is near 1 among a class, and near 0 far from all.
+    """
     known, count = len(classes), classes.max() + 1
     alpha = float(np.clip(1 - STOPS * count / len(vectors), *ALPHA_LIMITS))
-    profiles = unit(np.sqrt(diffusion(vectors, alpha)))
+    walks = diffusion(vectors, alpha)
+    on_classes = centres_of(walks[:known, known:], classes).T * np.bincount(classes)
+    elsewhere = (walks.sum(axis=1) - walks.diagonal())[known:].clip(1e-9)
+    reach = on_classes.max(axis=1) / elsewhere * (len(vectors) - 1) / known
+    profiles = unit(np.sqrt(walks))
     likeness = profiles[known:] @ profiles[:known].T
     # A class may have several looks, so only its nearest examples count, and the first most.
     best = [np.sort(likeness[:, classes == one])[:, -NEAREST:] for one in range(count)]
     along_graph = np.column_stack([(some.mean(axis=1) + some[:, -1]) / 2 for some in best])
     direct = vectors[known:] @ unit(centres_of(vectors[:known], classes)).T
-    return GRAPH_WEIGHT * along_graph + (1 - GRAPH_WEIGHT) * direct
+    return GRAPH_WEIGHT * along_graph + (1 - GRAPH_WEIGHT) * direct, reach
 
 
 def _usual_cosine(examples: Floats, classes: Integers) -> float:

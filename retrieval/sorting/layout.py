@@ -9,7 +9,12 @@ from numba import njit
 from retrieval.texture.arrays import Floats, Integers
 
 _REPULSIONS = 5
-_START_SPREAD, _MAX_STEP = 10, 4
+"""How many strangers push for each neighbour that pulls."""
+_SLACK = 3
+"""Neighbours hardly pull within the root of this, which leaves room for thumbnails."""
+_GRAVITY = 0.01
+"""Keeps unconnected groups from drifting off."""
+_START_SPREAD = 10
 _EPOCH_LIMITS, _VISITS = (60, 300), 6_000_000
 """A larger map gets fewer epochs, down to the first limit."""
 
@@ -19,8 +24,7 @@ def lay_out(neighbours: Integers, start: Floats) -> Floats:
     noise = np.random.default_rng(0).normal(0, 0.1, start.shape)
     places = (_START_SPREAD * start / (np.abs(start).max() + 1e-9) + noise).astype(np.float32)
     _optimise(places, neighbours, int(np.clip(_VISITS / len(places), *_EPOCH_LIMITS)))
-    low, high = places.min(axis=0), places.max(axis=0)
-    return 0.5 + (places - (low + high) / 2) / max((high - low).max(), 1e-9)
+    return (places - places.min(axis=0)) / np.ptp(places, axis=0).clip(1e-9)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -29,10 +33,11 @@ def _optimise(places: Floats, neighbours: Integers, epochs: int) -> None:
     for epoch in range(epochs):
         rate = 1 - epoch / epochs
         for one in range(count):
-            x, y = places[one, 0], places[one, 1]
+            x, y = places[one, 0] * (1 - _GRAVITY * rate), places[one, 1] * (1 - _GRAVITY * rate)
             for other in neighbours[one]:
                 across, down = x - places[other, 0], y - places[other, 1]
-                pull = 2 * rate / (1 + across**2 + down**2)
+                square = across**2 + down**2
+                pull = 2 * rate * square / ((_SLACK + square) * (1 + square))
                 x, y = x - pull * across, y - pull * down
                 places[other, 0] += pull * across
                 places[other, 1] += pull * down
@@ -41,7 +46,6 @@ def _optimise(places: Floats, neighbours: Integers, epochs: int) -> None:
                     stranger = state * count >> 31
                     across, down = x - places[stranger, 0], y - places[stranger, 1]
                     square = across**2 + down**2
-                    push = 2 * (stranger != one) / ((square + 1e-3) * (1 + square))
-                    x += rate * min(max(push * across, -_MAX_STEP), _MAX_STEP)
-                    y += rate * min(max(push * down, -_MAX_STEP), _MAX_STEP)
+                    push = 2 * rate / ((0.1 + square) * (1 + square))
+                    x, y = x + push * across, y + push * down
             places[one, 0], places[one, 1] = x, y

@@ -34,7 +34,7 @@ def extra_trees(features: Floats, classes: Integers, cells: Floats) -> Floats:
 def logistic_regression(features: Floats, classes: Integers, cells: Floats) -> Floats:
     """An (F + 1, K) affine map of plain features."""
     mean, deviation = cells.mean(axis=0), cells.std(axis=0) + 0.05
-    regression = scikit_learn().linear_model.LogisticRegression(C=FINE_EVIDENCE / len(classes))
+    regression = scikit_learn().linear_model.LogisticRegression(alpha=len(classes) / FINE_EVIDENCE)
     fitted = regression.fit((features - mean) / deviation, classes)
     weights = fitted.coef_.T / deviation[:, None]
     affine = np.vstack([weights, fitted.intercept_ - mean @ weights]).astype(np.float32)

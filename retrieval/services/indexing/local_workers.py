@@ -20,7 +20,11 @@ from texsite.processes import run_in_django
 
 _POLL_SECONDS = 0.05
 # A forked worker has its libraries loaded, so it starts at once. Elsewhere forking is unsafe.
-CONTEXT = (multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context())
+CONTEXT = (
+    multiprocessing.get_context("fork")
+    if sys.platform == "linux"
+    else multiprocessing.get_context()
+)
 
 
 class WorkerPool:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from django.conf import settings
 from django.db import connections
+from threadpoolctl import threadpool_limits
 
-from retrieval.methods.base import Sample
 from retrieval.models import FeatureSet
 from retrieval.services.indexing import calibrations
 from retrieval.services.indexing.local_workers import CONTEXT
@@ -18,11 +18,12 @@ from retrieval.services.sorting import vectors
 from retrieval.services.sorting.members import Members
 from retrieval.sorting import classifier
 from retrieval.sorting.embedding import Embedding
-from retrieval.sorting.files import Described, MasksBySize, describe_file
+from retrieval.sorting.files import MasksBySize, describe_file
+from retrieval.sorting.neighbours import spread
+from retrieval.texture.arrays import Floats
 
-AUGMENTED = 180
-"""A library with fewer images is calibrated anew, together with the batch, of which so many are
-augmented that there are this many in all. Chosen with benchmarks.labelling."""
+SMALL_LIBRARY = 400
+"""A collection of fewer images is calibrated anew, together with the batch."""
 MAX_SAMPLED = 1500
 
 
@@ -40,17 +41,18 @@ def classify(
     paths: Sequence[Path],
     progress: Callable[[int, int], object],
 ) -> Mapping[Path, Outcome | str]:
-    """For each file its label, or why it cannot be read. The order of the files plays no part."""
+    """For each file its label, or why it cannot be read."""
     members.check()
-    described = _describe(feature_set, sorted(set(paths), key=_size), progress)
+    described = _describe(feature_set, sorted(set(paths)), progress)
     outcomes: dict[Path, Outcome | str] = {p: e for p, e in described.items() if isinstance(e, str)}
     batch = {path: one for path, one in described.items() if not isinstance(one, str)}
     if not batch:
         return outcomes
-    embedding = _embedding(feature_set, list(batch.values()))
-    library = members.library(feature_set, embedding)
-    embedded = embedding(np.array([one.features for one in batch.values()]))
-    found = classifier.classify(library.examples.vectors, library.classes, embedded)
+    features = np.array(list(batch.values()))
+    with threadpool_limits(settings.WORKERS, "blas"):  # The workers have ended.
+        embedding = _embedding(feature_set, features)
+        library = members.library(feature_set, embedding)
+        found = classifier.classify(library.examples.vectors, library.classes, embedding(features))
     labels = [library.names[label] for label in found.labels]
     columns = found.confidence, found.novelty, found.unfamiliar, found.sure
     judged = map(Outcome, labels, *(column.tolist() for column in columns), strict=True)
@@ -59,33 +61,23 @@ def classify(
 
 def _describe(
     feature_set: FeatureSet, paths: Sequence[Path], progress: Callable[[int, int], object]
-) -> dict[Path, Described | str]:
+) -> dict[Path, Floats | str]:
     masks: MasksBySize = {}
     for mask in feature_set.collection.masks.all():
         masks.setdefault((mask.width, mask.height), []).extend(mask.areas)
-    augmented = np.zeros(len(paths), bool)
-    augmented[np.linspace(0, len(paths) - 1, max(AUGMENTED - feature_set.size, 0), dtype=int)] = 1
     describe, described = partial(describe_file, feature_set.method, masks), {}
     connections.close_all()  # A forked child must not share them.
     with ProcessPoolExecutor(min(settings.WORKERS, len(paths)), CONTEXT) as pool:
-        found = pool.map(describe, paths, augmented, chunksize=8)
+        found = pool.map(describe, paths, chunksize=8)
         for path, one in zip(paths, found, strict=True):
             described[path] = one
             progress(len(described), len(paths))
     return described
 
 
-def _embedding(feature_set: FeatureSet, batch: list[Described]) -> Embedding:
-    seen = [one for one in batch if one.augmented is not None]
-    if not seen or not (own := calibrations.sample_of(feature_set)):
+def _embedding(feature_set: FeatureSet, batch: Floats) -> Embedding:
+    own = calibrations.sample_of(feature_set) if feature_set.size < SMALL_LIBRARY else None
+    if own is None:
         return vectors.stored_embedding(feature_set)
-    others = [one for one in batch if one.augmented is None]
-    others = others[:: len(others) // MAX_SAMPLED + 1]
-    features = np.vstack([own.features, *(one.features for one in (*seen, *others))])
-    augmented = np.concatenate([own.augmented, np.array([one.augmented for one in seen])])
-    sample = Sample(features, augmented, own.windows)
-    return Embedding.fitted(vectors.space_for(feature_set), sample)
-
-
-def _size(path: Path) -> tuple[int, Path]:
-    return path.stat().st_size if path.is_file() else 0, path
+    features = np.vstack([own.features, batch[spread(len(batch), MAX_SAMPLED)]])
+    return Embedding.fitted(vectors.space_for(feature_set), own._replace(features=features))

@@ -10,7 +10,6 @@ from django.db.models import QuerySet
 from retrieval.errors import InvalidRequestError
 from retrieval.models import Collection, Column, FolderLabel, Image, Labeller, Tag
 from retrieval.services.catalogue import folders, metadata, tags
-from retrieval.services.catalogue.folders import Folder
 
 INBOX = "To label"
 """The folder that a dropped batch goes to, unless another has been chosen. It is never a class."""
@@ -187,8 +186,15 @@ def offered(collection: Collection) -> list[Scheme]:
     return [*by_folder, Tags(collection), *by_field]
 
 
+def likeliest(collection: Collection, offered: list[Scheme]) -> Scheme:
+    """To start a form from. Where one folder holds folders and its siblings none, it is the
+    library, and they are batches."""
+    roots = [scheme.root for scheme in offered if isinstance(scheme, Folders)]
+    return Folders(collection, roots[1]) if len(roots) == 2 else offered[0]
+
+
 def _roots(collection: Collection) -> list[str]:
     """The folders that hold two or more, the nearest to the top first."""
-    top: Folder = folders.tree(collection.images.all())
+    top = folders.tree(collection.images.all())
     top.children.pop(INBOX, None)
     return [folder.path for folder in top.walk() if len(folder.children) > 1]

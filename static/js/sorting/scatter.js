@@ -2,7 +2,7 @@
 
 const MAX_ZOOM = 4000;
 const THUMBNAILS_BELOW = 600; // images in view, or else from this zoom on:
-const THUMBNAIL_ZOOM = 2.5;
+const THUMBNAIL_ZOOM = 2;
 const MAX_KEPT_THUMBNAILS = 1500;
 const REST_MS = 120;
 
@@ -40,8 +40,8 @@ export class Scatter {
 
   move(across, down) {
     const within = (value) => Math.min(Math.max(value, 0), 1);
-    this.#view.x = within(this.#view.x - across / this.#scale);
-    this.#view.y = within(this.#view.y - down / this.#scale);
+    this.#view.x = within(this.#view.x - across / this.#scale.x);
+    this.#view.y = within(this.#view.y - down / this.#scale.y);
     this.redraw();
   }
 
@@ -77,19 +77,20 @@ export class Scatter {
   }
 
   get #scale() {
-    return 0.88 * Math.min(this.canvas.clientWidth, this.canvas.clientHeight) * this.#view.zoom;
+    const share = 0.84 * this.#view.zoom;
+    return { x: share * this.canvas.clientWidth, y: share * this.canvas.clientHeight };
   }
 
   get #side() {
-    return Math.min(34 + 10 * Math.log2(Math.max(this.#view.zoom, 1)), 96);
+    return Math.min(40 + 10 * Math.log2(Math.max(this.#view.zoom, 1)), 96);
   }
 
   #visible() {
     const { ids, entries, places: [across, down] } = this.#data;
     const [{ clientWidth: width, clientHeight: height }, scale, points] = [this.canvas, this.#scale, []];
     ids.forEach((id, row) => {
-      const x = (across[row] - this.#view.x) * scale + width / 2;
-      const y = (down[row] - this.#view.y) * scale + height / 2;
+      const x = (across[row] - this.#view.x) * scale.x + width / 2;
+      const y = (down[row] - this.#view.y) * scale.y + height / 2;
       if (x >= 0 && y >= 0 && x <= width && y <= height) points.push({ id, x, y, entry: entries[row] });
     });
     return points;
