@@ -82,6 +82,15 @@ def few_materials(kinds=("brick", "denim", "oak"), cuts=4):
     return {name: materials()[name] for name in names}
 
 
+def library_and_batch():
+    """Three examples each of brick, denim and oak, and in `new` three more, and four of moss."""
+    more = (
+        few_materials(cuts=6).keys() - few_materials(cuts=3).keys() | few_materials(["moss"]).keys()
+    )
+    batch = {f"new/{name.partition('/')[2]}": materials()[name] for name in sorted(more)}
+    return few_materials(cuts=3) | batch
+
+
 def truncated_jpeg():
     data = encode(noise(), "JPEG")
     return data[: len(data) // 2]

@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from retrieval.texture import duplicates
 from retrieval.texture.arrays import LUMA, Bytes
@@ -48,6 +47,8 @@ def group_copies(
     for number in range(count):
         fingerprints.append(duplicates.fingerprint(to_polar(number)))
         progress(0.5 * number / count)
+    from scipy.cluster.hierarchy import DisjointSet  # It loads slowly.
+
     groups = DisjointSet(range(count))
     pairs = duplicates.candidates(np.array(fingerprints)).tolist() if count else []
     for done, (one, other) in enumerate(pairs):

@@ -13,7 +13,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.sorting.neighbours import centres_of, nearest, spread
 from retrieval.texture.arrays import Floats, Integers, Mask
 from retrieval.texture.diffusion import diffusion
-from retrieval.texture.whitening import unit
+from retrieval.texture.whitening import SAME_VECTOR_COSINE, unit
 
 SURE = 0.995
 """From this confidence on, a label that is not unfamiliar is called sure."""
@@ -28,9 +28,11 @@ GRAPH_WEIGHT = 0.75
 SHRINKAGE = 3
 SHARPNESS = 22
 TRUSTED = 0.9
+CROWDING = 2.2
 STOPS, ALPHA_LIMITS = 1.5, (0.4, 0.97)
 """The random walk takes as many steps as a class has pictures, divided by the first."""
-NOVELTY_BIAS, NOVELTY_PER_REACH, NOVELTY_PER_GAP = -4.1, -2.1, 5
+NOVELTY_BIAS, NOVELTY_WEIGHTS = -3.85, (-1.75, 4.4, 6.5)
+ISOLATION_SLACK = 0.15
 
 Progress = Callable[[float], object]
 
@@ -102,8 +104,9 @@ def _judge(examples: Floats, classes: Integers, batch: Floats, usual: float) -> 
     chosen = _most_useful(classes, near.rows)
     names, known = np.unique(classes[chosen], return_inverse=True)
     vectors = np.vstack([examples[chosen], batch])
-    scores, reach = _scores(_whitened(vectors, np.arange(len(known)), known), known)
-    novelty = _novelty(reach, usual - near.cosines[:, 0])
+    scores, walks = _scores(_whitened(vectors, np.arange(len(known)), known), known)
+    reach = _reach(walks, known, scores.argmax(axis=1))
+    novelty = _novelty(reach, usual - near.cosines[:, 0], _isolation(vectors)[len(known) :])
     # Self-training: the clearest labels teach a second round how a class varies. That would draw
     # strangers in too, so novelty is of the first.
     trusted = np.flatnonzero((_confidence(scores) >= TRUSTED) & (novelty <= UNFAMILIAR))
@@ -121,9 +124,11 @@ def _confidence(scores: Floats) -> Floats:
     return 1 / np.exp(SHARPNESS * (scores - scores.max(axis=1, keepdims=True))).sum(axis=1)
 
 
-def _novelty(reach: Floats, gap: Floats) -> Floats:
-    """`gap` is how much further the nearest example lies than is usual within a class."""
-    logit = NOVELTY_BIAS + NOVELTY_PER_REACH * np.log(reach + 1e-3) + NOVELTY_PER_GAP * gap
+def _novelty(reach: Floats, gap: Floats, isolation: Floats) -> Floats:
+    """`gap` is how much further the nearest example lies than is usual within a class. Reach tells
+    a cluster of strangers, and isolation a lone one."""
+    signs = np.column_stack([np.log(reach + 1e-3), gap, (isolation - ISOLATION_SLACK).clip(0)])
+    logit = NOVELTY_BIAS + signs @ np.array(NOVELTY_WEIGHTS)
     return 1 / (1 + np.exp(-logit))
 
 
@@ -144,25 +149,36 @@ def _whitened(vectors: Floats, rows: Integers, labels: Integers) -> Floats:
 
 
 def _scores(vectors: Floats, classes: Integers) -> tuple[Floats, Floats]:
-    """For the N vectors that follow the examples: how like each class they are, (N, C), and their
-    reach, (N,).
-
-    Reach is how much of a picture's random walk ends on one class's examples, against the
-    examples' share of all pictures. It is near 1 among a class, and near 0 far from all.
-    """
+    """(N, C): how like each class the vectors are that follow the examples. Then the random walks
+    between all vectors."""
     known, count = len(classes), classes.max() + 1
     alpha = float(np.clip(1 - STOPS * count / len(vectors), *ALPHA_LIMITS))
     walks = diffusion(vectors, alpha)
-    on_classes = centres_of(walks[:known, known:], classes).T * np.bincount(classes)
-    elsewhere = (walks.sum(axis=1) - walks.diagonal())[known:].clip(1e-9)
-    reach = on_classes.max(axis=1) / elsewhere * (len(vectors) - 1) / known
     profiles = unit(np.sqrt(walks))
     likeness = profiles[known:] @ profiles[:known].T
     # A class may have several looks, so only its nearest examples count, and the first most.
     best = [np.sort(likeness[:, classes == one])[:, -NEAREST:] for one in range(count)]
     along_graph = np.column_stack([(some.mean(axis=1) + some[:, -1]) / 2 for some in best])
     direct = vectors[known:] @ unit(centres_of(vectors[:known], classes)).T
-    return GRAPH_WEIGHT * along_graph + (1 - GRAPH_WEIGHT) * direct, reach
+    return GRAPH_WEIGHT * along_graph + (1 - GRAPH_WEIGHT) * direct, walks
+
+
+def _reach(walks: Floats, classes: Integers, labels: Integers) -> Floats:
+    """How much of each batch picture's walk ends on its class's examples, against the examples'
+    share of all pictures. It is near 1 within a class, and near 0 far from all."""
+    known, examples = len(classes), np.bincount(classes)
+    on_classes = centres_of(walks[:known, known:], classes).T * examples
+    elsewhere = (walks.sum(axis=1) - walks.diagonal())[known:].clip(1e-9)
+    # The examples of a class that fills most of the batch are spread thinner, and that is no fault.
+    own_shares = examples / (examples + np.bincount(labels, minlength=len(examples)))
+    expected = np.minimum(known / (len(walks) - 1), CROWDING * own_shares)
+    return (on_classes / expected)[np.arange(len(labels)), labels] / elsewhere
+
+
+def _isolation(vectors: Floats) -> Floats:
+    """How much further each vector's nearest other lies than is usual."""
+    cosines = nearest(vectors, vectors, 2).cosines[:, 1]
+    return np.median(cosines) - cosines
 
 
 def _usual_cosine(examples: Floats, classes: Integers) -> float:
@@ -170,7 +186,7 @@ def _usual_cosine(examples: Floats, classes: Integers) -> float:
     found = []
     for row in spread(len(examples), 300):
         cosines = examples[classes == classes[row]] @ examples[row]
-        if len(others := cosines[cosines < 0.9999]):
+        if len(others := cosines[cosines < SAME_VECTOR_COSINE]):
             found.append(others.max())
     return float(np.median(found)) if found else 0.5
 

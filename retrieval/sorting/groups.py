@@ -14,7 +14,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.sorting.neighbours import centres_of, nearest, spread
 from retrieval.texture.arrays import Floats, Integers
 from retrieval.texture.diffusion import diffusion
-from retrieval.texture.whitening import unit
+from retrieval.texture.whitening import SAME_VECTOR_COSINE, unit
 
 LANDMARKS = 3000
 MAX_GROUPS = 500
@@ -44,9 +44,10 @@ class Groups:
         from scipy.cluster.hierarchy import linkage
         from sklearn.utils.extmath import randomized_svd
 
-        if len(vectors) < 2:
-            raise InvalidRequestError("Grouping needs two or more images.")
         chosen = vectors[spread(len(vectors), LANDMARKS)]
+        chosen = chosen[~np.tril(chosen @ chosen.T > SAME_VECTOR_COSINE, -1).any(axis=1)]
+        if len(chosen) < 2:
+            raise InvalidRequestError("Grouping needs two or more different images.")
         profiles = unit(diffusion(chosen, ALPHA) ** PROFILE_POWER)
         joined = np.hstack([unit(profiles - profiles.mean(axis=0)), VECTOR_WEIGHT * chosen])
         axes, lengths, _ = randomized_svd(
@@ -58,7 +59,7 @@ class Groups:
     @property
     def most(self) -> int:
         """The highest number of groups. Copies of a picture are never parted."""
-        return min(len(np.unique(self.landmarks)), MAX_GROUPS)
+        return min(len(self.points), MAX_GROUPS)
 
     def cut(self, count: int, edits: Iterable[tuple[int, ...]] = ()) -> Integers:
         """Each picture's group, numbered from 1 by falling size.

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 from django.test import Client
 
-from retrieval.models import Invitation, Role, Team
+from retrieval.models import Grouping, Invitation, Labeller, Role, Team
 from retrieval.services.catalogue import duplicates, sheets, uploads
 from retrieval.services.partitioning import assessments, class_sets, exports, partitions, surveys
 from retrieval.services.people import accounts
@@ -48,6 +48,8 @@ def world(django_user_model, collection, add, finish, stranger):
     w.shared_map = shares.share(w.partition, shares.ShareOptions("Map", team=w.team))
     w.comment = shares.comment(w.share, w.owner, "Look")
     duplicates.start(collection)
+    Labeller.objects.create(collection=collection, by="folder", classes=["brick", "oak"])
+    Grouping.objects.create(collection=collection)
     w.link = collection.linked_folders.create(path="/nowhere")
     w.column = collection.columns.create(name="Alloy", kind="text")
     w.mask = collection.masks.create(folder="none", areas=[], width=1, height=1)

@@ -10,15 +10,17 @@ from tests.samples import few_materials, materials
 
 COUNTS = {
     "/": 4,
-    "/collections/{collection}/": 12,
-    "/collections/{collection}/grid/?order=fine&after={image}&at=0": 5,
+    "/collections/{collection}/": 14,
+    "/collections/{collection}/grid/?order=fine&after={image}&at=0": 6,
     "/collections/{collection}/status/": 7,
     "/collections/{collection}/settings/": 8,
     "/collections/{collection}/fields/": 4,
     "/collections/{collection}/duplicates/": 4,
     "/collections/{collection}/maps/": 8,
     "/collections/{collection}/evaluations/": 6,
-    "/images/{image}/": 11,
+    "/collections/{collection}/sidebar/": 6,
+    "/images/{image}/": 10,
+    "/images/{image}/?order=name": 12,
     "/images/{image}/thumbnail.jpg": 3,
     "/searches/": 6,
     "/searches/{search}/": 13,
@@ -29,11 +31,11 @@ COUNTS = {
     "/s/{token}/1/thumbnail.jpg": 8,
     "/people/": 11,
     "/account/": 4,
-    "/status/": 56,
+    "/status/": 71,
     "/admin/retrieval/image/": 5,
-    "/api/v1/collections/{collection}/images/": 7,
-    "/api/v1/searches/": 7,
-    "/api/v1/searches/{search}/": 11,
+    "/api/v1/collections/{collection}/images/": 5,
+    "/api/v1/searches/": 5,
+    "/api/v1/searches/{search}/": 9,
 }
 
 

@@ -64,6 +64,8 @@ def retry(images: QuerySet[Image]) -> int:
 
 def enqueue(collection: Collection, ids: Sequence[int]) -> None:
     """Have every kept method describe these images. The caller holds the collection's lock."""
+    if not ids:
+        return
     chosen = Image.objects.filter(pk__in=ids)
     retried = chosen.filter(state=Image.State.FAILED).update(state=Image.State.PENDING, error="")
     changes.update_counts(

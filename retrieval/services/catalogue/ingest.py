@@ -96,8 +96,7 @@ def create(collection: Collection, fresh: Sequence[Image]) -> list[int]:
     """Save new images, and enqueue their jobs. The caller holds the collection's lock."""
     ids = [image.pk for image in Image.objects.bulk_create(fresh)]
     changes.update_counts(collection, new=[image.state for image in fresh])
-    if ids:
-        images.enqueue(collection, ids)
+    images.enqueue(collection, ids)
     return ids
 
 
@@ -150,6 +149,5 @@ def _register(
                 fresh[-1].uploader = uploader
             elif image.state == Image.State.FAILED:
                 failed.append(image.pk)
-        if failed:
-            images.enqueue(collection, failed)
+        images.enqueue(collection, failed)
         return create(collection, fresh) + failed
