@@ -72,6 +72,7 @@ urlpatterns = [
     path("collections/<int:pk>/labels/status/", labels.status, name="label-status"),
     path("collections/<int:pk>/labels/decide/", labels.decide, name="decide-labels"),
     path("collections/<int:pk>/labels/accept-sure/", labels.accept_sure, name="accept-sure"),
+    path("collections/<int:pk>/labels/retry/", labels.retry, name="retry-labels"),
     path("collections/<int:pk>/labels/check/", labels.check, name="label-check"),
     path("collections/<int:pk>/labels/labels.csv", labels.labels_csv, name="labels-csv"),
     path("collections/<int:pk>/labels/counts.csv", labels.counts_csv, name="counts-csv"),

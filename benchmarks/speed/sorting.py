@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -76,7 +76,7 @@ def measure(data: Path) -> Iterator[list[object]]:
         paths = sorted(folder_of(batch, jpegs(data, BATCH, 5)).iterdir())
         site.run("ingest", library, "--collection", "library")
         peer = [sys.executable, "-c", _PEER, str(library), str(batch)]
-        runners = {
+        runners: dict[str, Callable[[], object]] = {
             "theirs": partial(subprocess.check_output, peer),
             "ours": partial(site.run, "classify", *paths, "--collection", "library"),
         }

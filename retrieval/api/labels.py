@@ -61,10 +61,10 @@ class SuggestionSerializer(Serializer):
     image = IdField()
     path = serializers.CharField()
     given = serializers.CharField(allow_blank=True, help_text="A person's label.")
-    suggestion = serializers.CharField()
-    runner_up = serializers.CharField()
-    confidence = serializers.FloatField()
-    novelty = serializers.FloatField()
+    suggestion = serializers.CharField(allow_blank=True, help_text="Empty if a person came first.")
+    runner_up = serializers.CharField(allow_blank=True)
+    confidence = serializers.FloatField(allow_null=True)
+    novelty = serializers.FloatField(allow_null=True)
     unfamiliar = serializers.BooleanField()
     status = serializers.ChoiceField(list(reviews.STATUSES))
     nearest = serializers.ListField(child=IdField(), help_text="The most similar examples.")
@@ -133,7 +133,7 @@ class LabelList(LabellerView):
         """Give images a person's label, which makes them examples."""
         labeller, data = self.labeller(pk, Role.CONTRIBUTOR), self.body(DecisionsSerializer)
         seen = None if data["overwrite"] else ""
-        decisions = [Decision(image, data["label"], seen) for image in data["images"]]
+        decisions = [Decision(image, data["label"], seen, True) for image in data["images"]]
         return Response({"count": len(reviews.decide(labeller, decisions))})
 
 

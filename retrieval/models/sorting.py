@@ -68,8 +68,6 @@ class FolderLabel(models.Model):
 
     image = models.OneToOneField(Image, models.CASCADE, related_name="folder_label")
     name = models.CharField(max_length=MAX_PATH_LENGTH)
-    folder = models.CharField(max_length=MAX_PATH_LENGTH, blank=True)
-    """Where the image lay. Moving it into a class's folder later overrules the label."""
 
     def __str__(self) -> str:
         return self.name

@@ -5,6 +5,7 @@ batch, which bridges changes of scale and light that the examples do not show.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ UNFAMILIAR = 0.5
 NEAREST = 3
 FOLDS = 5
 MAX_BATCH, MAX_EXAMPLES = 1500, 1500
-"""Of one graph. Larger jobs are cut into parts, so that time grows in step with them."""
+"""Of one graph. Its cost grows with the cube of its size, so larger jobs are cut into parts."""
 # Chosen on the labelled sets, with benchmarks.labelling.
 GRAPH_WEIGHT = 0.75
 SHRINKAGE = 3
@@ -59,6 +60,13 @@ class Verdicts(NamedTuple):
         return (self.confidence >= SURE) & ~self.unfamiliar
 
 
+def status_of(confidence: float, novelty: float) -> str:
+    """One row of `Verdicts` in a word."""
+    if novelty > UNFAMILIAR:
+        return "unfamiliar"
+    return "sure" if confidence >= SURE else "doubtful"
+
+
 def classify(
     examples: Floats, classes: Integers, batch: Floats, progress: Progress = lambda share: None
 ) -> Verdicts:
@@ -90,10 +98,11 @@ def cross_validate(
     folds = (classes[first].argsort(kind="stable").argsort() % FOLDS)[copy_of]
     parts, judged = [np.flatnonzero(folds == fold) for fold in np.unique(folds)], []
     for done, part in enumerate(parts):
-        progress(done / len(parts))
         kept = np.setdiff1d(np.arange(len(examples)), part)
         others = context[spread(len(context), max(MAX_BATCH - len(part), 0))]
-        verdicts = classify(examples[kept], classes[kept], np.vstack([examples[part], others]))
+        batch = np.vstack([examples[part], others])
+        report = partial(_report_part, progress, done, len(parts))
+        verdicts = classify(examples[kept], classes[kept], batch, report)
         verdicts = verdicts._replace(nearest=kept[verdicts.nearest])
         judged.append(Verdicts._make(column[: len(part)] for column in verdicts))
     return _in_order(judged, parts)
@@ -189,6 +198,10 @@ def _usual_cosine(examples: Floats, classes: Integers) -> float:
         if len(others := cosines[cosines < SAME_VECTOR_COSINE]):
             found.append(others.max())
     return float(np.median(found)) if found else 0.5
+
+
+def _report_part(progress: Progress, done: int, parts: int, share: float) -> None:
+    progress((done + share) / parts)
 
 
 def _in_order(judged: list[Verdicts], parts: list[Integers]) -> Verdicts:

@@ -17,7 +17,7 @@ from retrieval.services import edits
 from retrieval.services.catalogue import links, masks, metadata, sheets
 from retrieval.sheets.layouts import Layout
 from retrieval.sheets.values import Conventions, with_symbol
-from retrieval.views.base import Request, cleaned, whole_numbers
+from retrieval.views.base import Request, cleaned, visible_collection, whole_numbers
 from retrieval.views.collection_settings import links_of, managed
 from retrieval.views.edit_forms import seen_in
 from retrieval.views.forms import MaskForm
@@ -52,7 +52,7 @@ def link_status(request: Request, pk: int) -> HttpResponse:
 
 
 def fields(request: Request, pk: int) -> HttpResponse:
-    collection = get_object_or_404(access.collections(request.user, Role.CONTRIBUTOR), pk=pk)
+    collection = visible_collection(request, pk, Role.CONTRIBUTOR)
     if request.method == "POST":
         data = cleaned(SheetForm(request.POST, request.FILES))
         name, content = data["file"].name, data["file"].read(sheets.MAX_BYTES + 1)

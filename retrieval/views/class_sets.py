@@ -8,7 +8,7 @@ from retrieval.errors import InvalidRequestError
 from retrieval.models import ClassSet
 from retrieval.partition import set_files
 from retrieval.services.partitioning import class_sets
-from retrieval.views.base import Request, download
+from retrieval.views.base import Request, download, visible_collection
 from retrieval.views.partitions import own_partition
 
 
@@ -32,7 +32,7 @@ def export(request: Request, pk: int) -> StreamingHttpResponse:
 
 @require_POST
 def import_file(request: Request, pk: int) -> HttpResponse:
-    collection = get_object_or_404(access.collections(request.user), pk=pk)
+    collection = visible_collection(request, pk)
     if not (upload := request.FILES.get("file")):
         raise InvalidRequestError("Choose a file.")
     class_set = class_sets.add_file(request.user, collection, upload.open())

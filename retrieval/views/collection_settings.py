@@ -14,7 +14,7 @@ from retrieval.models import Collection, Role
 from retrieval.services.catalogue import collections, links
 from retrieval.services.indexing import changes
 from retrieval.services.people import accounts
-from retrieval.views.base import Request, cleaned
+from retrieval.views.base import Request, cleaned, visible_collection
 from retrieval.views.forms import SettingsForm
 from retrieval.views.people_forms import GrantForm
 
@@ -78,7 +78,7 @@ def links_of(collection: Collection) -> dict[str, Any]:
 
 
 def managed(request: Request, pk: int) -> Collection:
-    return get_object_or_404(access.collections(request.user, Role.MANAGER), pk=pk)
+    return visible_collection(request, pk, Role.MANAGER)
 
 
 def _back(request: Request, pk: int) -> HttpResponse:

@@ -31,7 +31,7 @@ from retrieval.views.forms import CollectionForm
 from retrieval.views.search_forms import BrowseForm
 
 MAX_LISTED_FAILURES = 100
-MAX_SUGGESTED_FOLDERS = 300
+MAX_LISTED_FOLDERS = 500
 
 
 def home(request: Request) -> HttpResponse:
@@ -86,8 +86,9 @@ def sidebar(request: Request, pk: int) -> HttpResponse:
     shown = Image.folded(folders.normal(filters.folder))
     context = {
         "collection": collection,
-        "folder": top.opened(shown),
-        "paths": [folder.path for folder in islice(top.walk(), 1, MAX_SUGGESTED_FOLDERS)],
+        "outline": list(top.outline(shown, MAX_LISTED_FOLDERS)),
+        "most": MAX_LISTED_FOLDERS,
+        "paths": [folder.path for folder in islice(top.walk(), 1, MAX_LISTED_FOLDERS)],
         "shown": shown,
         "tag": tags.normal(filters.tag),
         "tags": tags.counts(collection),

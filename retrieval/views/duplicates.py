@@ -11,13 +11,13 @@ from django_htmx.http import HttpResponseClientRefresh
 from retrieval import access
 from retrieval.models import DuplicateScan, Role
 from retrieval.services.catalogue import duplicates
-from retrieval.views.base import Request, whole_number, whole_numbers
+from retrieval.views.base import Request, visible_collection, whole_number, whole_numbers
 
 GROUPS_A_PAGE = 40
 
 
 def review(request: Request, pk: int) -> HttpResponse:
-    collection = get_object_or_404(access.collections(request.user), pk=pk)
+    collection = visible_collection(request, pk)
     scan = DuplicateScan.objects.filter(collection=collection).first()
     context: dict[str, Any] = {"collection": collection, "scan": scan}
     if request.htmx:
@@ -43,7 +43,7 @@ def review(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def scan(request: Request, pk: int) -> HttpResponse:
-    duplicates.start(get_object_or_404(access.collections(request.user), pk=pk))
+    duplicates.start(visible_collection(request, pk))
     return redirect("duplicates", pk)
 
 

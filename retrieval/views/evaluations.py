@@ -11,11 +11,11 @@ from retrieval.methods import METHODS, get_method
 from retrieval.models import Image, Role
 from retrieval.services.search import evaluations
 from retrieval.views import plots
-from retrieval.views.base import Request
+from retrieval.views.base import Request, visible_collection
 
 
 def start(request: Request, pk: int) -> HttpResponse:
-    collection = get_object_or_404(access.collections(request.user), pk=pk)
+    collection = visible_collection(request, pk)
     if request.method == "POST":
         return redirect(evaluations.start(collection, request.POST.getlist("methods")))
     context: dict[str, Any] = {

@@ -16,7 +16,7 @@ def setup(request: Request, pk: int) -> HttpResponse:
     collection = visible_collection(request, pk, Role.CONTRIBUTOR)
     saved = Labeller.objects.filter(collection=collection).first()
     offered = schemes.offered(collection)
-    scheme = schemes.of(saved) if saved else schemes.likeliest(collection, offered)
+    scheme = schemes.of(saved) if saved else schemes.likeliest(collection)
     if "by" in request.GET:
         scheme = schemes.named(collection, request.GET["by"])
     counts, problem = scheme.counts(), ""

@@ -17,6 +17,7 @@ from retrieval import access
 from retrieval.imaging.files import MAX_BYTES
 from retrieval.models import Image, LabelCheck, Labeller, Role
 from retrieval.services import edits
+from retrieval.services.background import tasks
 from retrieval.services.files import downloads
 from retrieval.services.sorting import checks, labellers, reviews, schemes
 from retrieval.services.sorting.members import Members
@@ -68,7 +69,7 @@ def status(request: Request, pk: int) -> HttpResponse:
 
 @require_POST
 def decide(request: Request, pk: int) -> HttpResponse:
-    """The body is a list of [image, label, the label that was seen]."""
+    """The body is a list of `Decision`s, each as a list."""
     labeller = _labeller(request, pk, Role.CONTRIBUTOR)
     edits.check("What the classes are", request.GET.get("by"), schemes.of(labeller).key)
     try:
@@ -81,10 +82,16 @@ def decide(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def accept_sure(request: Request, pk: int) -> HttpResponse:
     labeller = _labeller(request, pk, Role.CONTRIBUTOR)
-    edits.check("The list of suggestions", request.POST.get("seen"), labeller.version)
-    sure = Review.of(labeller).shown("sure", request.GET.get("label", ""))
-    count = len(reviews.decide(labeller, [Decision(row.image, row.suggestion) for row in sure]))
+    count = reviews.accept_sure(labeller, request.POST.get("seen"), request.GET.get("label", ""))
     messages.success(request, f"{count:,} suggestion{pluralize(count, ' was,s were')} accepted.")
+    return redirect(came_from(request) or labeller)
+
+
+@require_POST
+def retry(request: Request, pk: int) -> HttpResponse:
+    labeller = _labeller(request, pk)
+    tasks.retry(Labeller.objects.filter(pk=labeller.pk))
+    tasks.retry(LabelCheck.objects.filter(labeller=labeller))
     return redirect(came_from(request) or labeller)
 
 

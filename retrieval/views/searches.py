@@ -22,6 +22,7 @@ from retrieval.views.base import (
     cleaned,
     patch_response,
     picture_response,
+    visible_collection,
     whole_number,
     whole_numbers,
 )
@@ -31,7 +32,7 @@ from retrieval.views.search_forms import SearchForm
 
 @require_POST
 def by_file(request: Request, pk: int) -> HttpResponse:
-    collection = get_object_or_404(access.collections(request.user), pk=pk)
+    collection = visible_collection(request, pk)
     options = SearchForm(request.POST).options()
     asked = SearchRequest(
         _collections(request) or [collection],

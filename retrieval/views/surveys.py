@@ -7,13 +7,13 @@ from django_htmx.http import HttpResponseClientRefresh
 from retrieval import access
 from retrieval.models import Survey
 from retrieval.services.partitioning import exports, preparations, report_tables, reports, surveys
-from retrieval.views.base import Request, download
+from retrieval.views.base import Request, download, visible_collection
 from retrieval.views.class_sets import own_set
 from retrieval.views.report_forms import ExportForm
 
 
 def overview(request: Request, pk: int) -> HttpResponse:
-    collection = get_object_or_404(access.collections(request.user), pk=pk)
+    collection = visible_collection(request, pk)
     own = access.partitions(request.user).filter(image__collection=collection, survey=None)
     context = {
         "collection": collection,

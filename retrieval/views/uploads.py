@@ -12,7 +12,7 @@ from retrieval.models import Collection, Role
 from retrieval.services.catalogue import ingest, refusals, uploads
 from retrieval.services.catalogue.refusals import Refusal
 from retrieval.services.files import downloads
-from retrieval.views.base import Request, download, whole_number, whole_numbers
+from retrieval.views.base import Request, download, visible_collection, whole_number, whole_numbers
 
 
 @require_POST
@@ -63,7 +63,7 @@ def dismiss_refused(request: Request, pk: int) -> HttpResponse:
 
 
 def _open_to_add(request: Request, pk: int) -> Collection:
-    return get_object_or_404(access.collections(request.user, Role.CONTRIBUTOR), pk=pk)
+    return visible_collection(request, pk, Role.CONTRIBUTOR)
 
 
 def _answer(receipt: ingest.Receipt) -> JsonResponse:

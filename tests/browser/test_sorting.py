@@ -43,11 +43,14 @@ def test_label_a_dropped_batch_by_keyboard(page, site):
 
     page.set_viewport_size({"width": 390, "height": 800})
     assert fits(page)
+    cards.first.get_by_title("Correct to").click()
+    corrected = cards.first.locator(".given").inner_text()
     button(page, "All shown").click()
     page.locator("[data-accept]").click()
     expect(page.get_by_text("Nothing to review here")).to_be_visible()
     page.get_by_role("link", name="How well it works").click()
-    expect(page.get_by_role("heading", name="22 of 22 examples")).to_be_visible()
+    expect(page.get_by_role("heading", name="21 of 22 examples")).to_be_visible()
+    expect(cards.locator(".given")).to_have_text([corrected])
     assert fits(page)
 
 

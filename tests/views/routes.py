@@ -45,7 +45,7 @@ RULES = [
     (VIEWERS, "collection", "api-suggestions api-label-check api-labels-csv api-counts-csv"),
     (CONTRIBUTORS, "collection", "label-setup decide-labels accept-sure name-group"),
     (VIEWERS, "collection", "groups start-grouping edit-groups group likeness-map map-points"),
-    (VIEWERS, "collection", "api-grouping api-groups api-places"),
+    (VIEWERS, "collection", "retry-labels api-grouping api-groups api-places"),
     (OWNER, "sheet", "sheet api-sheet"),
     (MANAGERS, "image", "mask"),
     (VIEWERS, "image", "image image-rendition image-original search-by-image new-partition"),

@@ -39,20 +39,24 @@ class Command(TexsiteCommand):
                 write(name, outcome)
 
     def _write_json(self, name: str, outcome: Outcome) -> None:
-        figures = {"confidence": round(outcome.confidence, 4), "novelty": round(outcome.novelty, 6)}
         self.write_json(
-            {"image": name, "label": outcome.label, **figures, "unfamiliar": outcome.unfamiliar}
+            {
+                "image": name,
+                "label": outcome.label,
+                "confidence": round(outcome.confidence, 4),
+                "novelty": round(outcome.novelty, 6),
+                "unfamiliar": outcome.status == "unfamiliar",
+            }
         )
 
     def _write_text(self, name: str, outcome: Outcome) -> None:
-        status = "unfamiliar" if outcome.unfamiliar else "sure" if outcome.sure else "doubtful"
-        self.stdout.write(f"{outcome.confidence:.3f}  {status:<10}  {outcome.label}  {name}")
+        self.stdout.write(
+            f"{outcome.confidence:.3f}  {outcome.status:<10}  {outcome.label}  {name}"
+        )
 
 
 def _members(collection: Collection, by: str) -> Members:
-    """The classes that were ticked on the page count, where it is the same kind that is meant."""
-    saved = Labeller.objects.filter(collection=collection).first()
-    if saved and (by in ("", saved.by) or schemes.named(collection, by) == schemes.of(saved)):
+    if not by and (saved := Labeller.objects.filter(collection=collection).first()):
         return Members.of(saved)
     scheme = schemes.named(collection, by or "folder")
     return Members.under(scheme, labellers.classes_for(scheme, None))

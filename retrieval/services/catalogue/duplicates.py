@@ -57,15 +57,18 @@ def delete(scan: DuplicateScan, chosen: QuerySet[Image]) -> int:
 
 def delete_image(image: Image) -> Image | None:
     """Delete any image. Returns the known copy that got its tags and fields, if it had some."""
-    row = Image.objects.filter(pk=image.pk)
-    with changes.lock_collection(image.collection_id) as collection:
-        heirs = pass_on_to_copies(collection, row)
-        images.delete(row)
+    _, heirs = delete_with_heirs(image.collection, Image.objects.filter(pk=image.pk))
     return next(iter(heirs), None)
 
 
-def pass_on_to_copies(collection: Collection, doomed: QuerySet[Image]) -> list[Image]:
-    """Before some images go, give their tags and fields to known copies. Returns those."""
+def delete_with_heirs(collection: Collection, doomed: QuerySet[Image]) -> tuple[int, list[Image]]:
+    """Returns how many of a few images went, and the copies that got their tags and fields."""
+    with changes.lock_collection(collection.pk):
+        heirs = _pass_on_to_copies(collection, doomed)
+        return images.delete(doomed), heirs
+
+
+def _pass_on_to_copies(collection: Collection, doomed: QuerySet[Image]) -> list[Image]:
     donors = dict(
         doomed.exclude(tags=None, metadata={}, folder_label=None).values_list("pk", "original")
     )

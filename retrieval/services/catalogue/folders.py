@@ -1,6 +1,6 @@
 """A collection's folders, which exist only as the beginnings of its images' paths."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db.models import Count, F, Func, QuerySet, TextField, Value
@@ -9,7 +9,7 @@ from django.db.models.functions import Replace
 from retrieval.errors import InvalidRequestError
 from retrieval.imaging import sidecars
 from retrieval.imaging.files import clean_name
-from retrieval.models import Collection, Image, Sidecar
+from retrieval.models import Collection, FolderLabel, Image, Labeller, Sidecar
 from retrieval.models.images import MAX_PATH_LENGTH
 from retrieval.services.catalogue import images, masks
 from retrieval.services.indexing import changes
@@ -21,8 +21,6 @@ class Folder:
     count: int = 0
     """Of the images in it and below it."""
     children: dict[str, Folder] = field(default_factory=dict)
-    has_more: bool = False
-    """Whether it has children that were left out."""
 
     @property
     def name(self) -> str:
@@ -32,16 +30,15 @@ class Folder:
     def folded_path(self) -> str:
         return Image.folded(self.path)
 
-    @property
-    def listed(self) -> list[Folder]:
-        """For a template, where a folder named “values” would hide that method of `children`."""
-        return list(self.children.values())
-
-    def opened(self, shown: str) -> Folder:
-        """A copy that has children only on the way to a folded path, and at its end."""
-        is_open = not self.path or f"{shown}/".startswith(f"{self.folded_path}/")
-        children = {name: child.opened(shown) for name, child in self.children.items() if is_open}
-        return Folder(self.path, self.count, children, has_more=bool(self.children) and not is_open)
+    def outline(self, shown: str, most: int) -> Iterator[tuple[int, Folder]]:
+        """Rows of depth and folder, opened down to a folded path. Each has `most` children."""
+        waiting = [(0, self)]
+        while waiting:
+            depth, folder = waiting.pop()
+            yield depth, folder
+            if not depth or f"{shown}/".startswith(f"{folder.folded_path}/"):
+                children = list(folder.children.values())[:most]
+                waiting += [(depth + 1, child) for child in reversed(children)]
 
     def walk(self) -> Iterator[Folder]:
         """It and all below it, the nearer to the top the earlier."""
@@ -75,6 +72,27 @@ def joined(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
 
 
+def child_holding(root: str, path: str) -> str:
+    """The name of the folder in `root` that holds an image's path, if one does."""
+    start = joined(root, "")
+    name, slash, _ = path.removeprefix(start).partition("/")
+    return name if slash and path.startswith(start) else ""
+
+
+def overrule_labels(collection: Collection, moves: Mapping[int, tuple[str, str]]) -> None:
+    """Moving an image into another class's folder is a newer word than its label.
+
+    `moves` has each image's old and new path.
+    """
+    for labeller in Labeller.objects.filter(collection=collection, by=Labeller.By.FOLDER):
+        overruled = []
+        for pk, paths in moves.items():
+            old, new = (child_holding(labeller.root, path) for path in paths)
+            if new != old and new in labeller.classes:
+                overruled.append(pk)
+        FolderLabel.objects.filter(image__in=overruled).delete()
+
+
 def move(collection: Collection, chosen: QuerySet[Image], folder: str) -> int:
     """Put uploaded images into a folder, under its masks. Returns how many are now there.
 
@@ -85,14 +103,16 @@ def move(collection: Collection, chosen: QuerySet[Image], folder: str) -> int:
         # Narrowed by original alone, whose index is far more selective than the collection's.
         copies = Image.objects.filter(original__in={image.original_id for image in found})
         taken = {(i.original_id, i.path) for i in copies if i.collection_id == held.pk}
-        moved, count = [], sum(image.folder == folder for image in found)
+        moved, moves, count = [], {}, sum(image.folder == folder for image in found)
         for image in found:
             if len(path := joined(folder, image.name)) > MAX_PATH_LENGTH:
                 raise InvalidRequestError(f"A path may have up to {MAX_PATH_LENGTH} characters.")
             if (image.original_id, path) not in taken:
                 taken.add((image.original_id, path))
+                moves[image.pk] = image.path, path
                 moved.append(image.move_to(path))
         _save_paths(held, moved, folder)
+        overrule_labels(held, moves)
     return count + len(moved)
 
 

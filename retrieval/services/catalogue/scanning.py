@@ -17,6 +17,7 @@ from retrieval.imaging.files import clean_name, is_system_file, sha256_of
 from retrieval.models import Collection, Image, LinkedFolder, Original
 from retrieval.services.background.tasks import Progress
 from retrieval.services.catalogue import extras, images, ingest, metadata, successors
+from retrieval.services.catalogue.folders import overrule_labels
 from retrieval.services.catalogue.ingest import Receipt
 from retrieval.services.catalogue.refusals import Refusal
 from retrieval.services.files import originals
@@ -179,6 +180,7 @@ class Scan:
         is_outdated = row.exclude(mask=place.mask, state=Image.State.READY).exists()
         names = ("path", "search_path", "file", "stamp", "mask")
         row.update(**{name: getattr(place, name) for name in names})
+        overrule_labels(collection, {one.pk: (clean_name(one.file), place.path)})
         if one.is_missing:
             images.bring_back(collection, [one.pk])
             # A field's unit may have changed meanwhile.

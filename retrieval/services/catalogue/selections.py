@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from retrieval import access
 from retrieval.errors import InvalidRequestError
 from retrieval.models import Collection, Image
-from retrieval.services.catalogue import duplicates, folders, images, tags
+from retrieval.services.catalogue import duplicates, folders, tags
 from retrieval.services.catalogue.filters import Filters
 from retrieval.services.files import downloads
 
@@ -56,11 +56,8 @@ class Selection:
 
     def delete(self) -> int:
         """A known copy that stays gets an image's tags and fields."""
-        count = 0
-        for some in self._among(access.deletable_images(self.user)):
-            duplicates.pass_on_to_copies(self.collection, some)
-            count += images.delete(some)
-        return count
+        batches = self._among(access.deletable_images(self.user))
+        return sum(duplicates.delete_with_heirs(self.collection, some)[0] for some in batches)
 
     def archive(self) -> Iterator[bytes]:
         return downloads.archive(self.images(MAX_DOWNLOADED, "download"))

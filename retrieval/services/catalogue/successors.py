@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from django.db.models import Exists, OuterRef, Q
 
 from retrieval.imaging import copies
-from retrieval.models import FolderLabel, Image, LinkedFolder, Partition, Tag
-from retrieval.services.catalogue import images, metadata
+from retrieval.models import FolderLabel, Image, LinkedFolder, Partition, Suggestion, Tag
+from retrieval.services.catalogue import folders, images, metadata
 from retrieval.services.files import renditions
 from retrieval.services.indexing import changes
 from retrieval.texture.arrays import Bytes
@@ -25,8 +25,11 @@ def pass_on(donor: Image, heir: Image, *, is_same_picture: bool = True) -> None:
         tags = (Tag(image=heir, name=tag.name) for tag in donor.tags.all())
         Tag.objects.bulk_create(tags, ignore_conflicts=True)
         for label in FolderLabel.objects.filter(image=donor):
-            kept = {"name": label.name, "folder": label.folder}
-            FolderLabel.objects.get_or_create(image=heir, defaults=kept)
+            # A copy that lies in another class's folder keeps that class.
+            if FolderLabel.objects.get_or_create(image=heir, defaults={"name": label.name})[1]:
+                folders.overrule_labels(collection, {heir.pk: (donor.path, heir.path)})
+        if not Suggestion.objects.filter(image=heir).exists():
+            Suggestion.objects.filter(image=donor).update(image=heir)
         given, ratio = dict(donor.metadata), donor.original.box.side / heir.original.box.side
         # A pixel size changes with the size of the picture, and says nothing of another one.
         for column in collection.columns.exclude(unit="") if ratio != 1 else ():

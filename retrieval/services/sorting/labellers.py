@@ -53,9 +53,15 @@ def classes_for(scheme: Scheme, classes: Sequence[str] | None, folder: str = "")
     if unknown := set(classes or ()) - offered.keys():
         raise InvalidRequestError(f"No image has the label “{min(unknown)}”.")
     chosen = set(offered if classes is None else classes)
-    if isinstance(scheme, Folders):
-        batch = Image.folded(folder)
-        chosen = {n for n in chosen if Image.folded(folders.joined(scheme.root, n)) != batch}
+    if isinstance(scheme, Folders) and (holder := Image.folded(scheme.class_of(f"{folder}/"))):
+        is_inside = Image.folded(folder) != Image.folded(folders.joined(scheme.root, holder))
+        others = {name for name in chosen if Image.folded(name) != holder}
+        if is_inside and classes is not None and others != chosen:
+            raise InvalidRequestError(
+                f"The images to label lie inside the class “{min(chosen - others)}”, and would "
+                "count as its examples. Leave that class out, or choose another folder."
+            )
+        chosen = others
     if len(chosen) > MAX_CLASSES:
         raise InvalidRequestError(f"There can be up to {MAX_CLASSES:,} classes.")
     return sorted(chosen)
@@ -88,6 +94,7 @@ def suggest(labeller: Labeller, progress: tasks.Progress) -> None:
     vectors.check_count(len(members.batch), "A batch")
     feature_set = vectors.indexed_set(collection)
     last = feature_set.features.aggregate(last=Max("pk"))["last"] or 0
+    _forget_others(labeller, members)
     if wanted := _to_label(labeller, members, feature_set):
         embedding = vectors.stored_embedding(feature_set)
         batch = vectors.read(feature_set, embedding, wanted)
@@ -108,7 +115,15 @@ def _to_label(labeller: Labeller, members: Members, feature_set: FeatureSet) -> 
     current = set(labeller.suggestions.values_list("image", flat=True)) - changed
     new = [pk for pk in members.batch if pk not in current]
     others = [pk for pk in reversed(members.batch) if pk in current]
-    return new and new + others[: max(classifier.MAX_BATCH - len(new), 0)]
+    company = others[: max(classifier.MAX_BATCH - len(new), 0)] if new else []
+    return new + company
+
+
+def _forget_others(labeller: Labeller, members: Members) -> None:
+    """Suggestions outside the batch are not made again, and must not pass for current later."""
+    suggested = set(labeller.suggestions.values_list("image", flat=True))
+    for some in batched(suggested - {*members.batch, *members.labels}, _BATCH):
+        Suggestion.objects.filter(image__in=some).delete()
 
 
 def _store(

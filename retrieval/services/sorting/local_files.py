@@ -31,8 +31,10 @@ class Outcome(NamedTuple):
     label: str
     confidence: float
     novelty: float
-    unfamiliar: bool
-    sure: bool
+
+    @property
+    def status(self) -> str:
+        return classifier.status_of(self.confidence, self.novelty)
 
 
 def classify(
@@ -54,8 +56,7 @@ def classify(
         library = members.library(feature_set, embedding)
         found = classifier.classify(library.examples.vectors, library.classes, embedding(features))
     labels = [library.names[label] for label in found.labels]
-    columns = found.confidence, found.novelty, found.unfamiliar, found.sure
-    judged = map(Outcome, labels, *(column.tolist() for column in columns), strict=True)
+    judged = map(Outcome, labels, found.confidence.tolist(), found.novelty.tolist(), strict=True)
     return outcomes | dict(zip(batch, judged, strict=True))
 
 

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from retrieval.errors import InvalidRequestError
 from retrieval.models import Collection, Column, FolderLabel, Image, Labeller, Tag
 from retrieval.services.catalogue import folders, metadata, tags
+from retrieval.services.catalogue.folders import Folder
 
 INBOX = "To label"
 """The folder that a dropped batch goes to, unless another has been chosen. It is never a class."""
@@ -69,21 +70,16 @@ class Folders(Scheme):
     def stored(self) -> dict[str, object]:
         return {"by": Labeller.By.FOLDER, "root": self.root, "column": None}
 
-    def class_of(self, folder: str) -> str:
-        """The name of the folder in `root` that holds another."""
-        start = f"{self.root}/" if self.root else ""
-        name = folder.removeprefix(start).partition("/")[0] if folder.startswith(start) else ""
-        return "" if folder.partition("/")[0] == INBOX else name
+    def class_of(self, path: str) -> str:
+        return "" if path.startswith(f"{INBOX}/") else folders.child_holding(self.root, path)
 
     def read(self, images: QuerySet[Image], classes: Names[str] | None = None) -> Labels:
         labels = {}
-        rows = images.values_list("pk", "path", "folder_label__name", "folder_label__folder")
-        for pk, path, given, given_in in rows:
-            own = self.class_of(folder := path.rpartition("/")[0])
-            own = own if classes is None or own in classes else ""
-            has_moved = own and given and own != self.class_of(given_in) and folder != given_in
-            if name := own if has_moved else given or own:
-                labels[pk] = [name]
+        for pk, path, given in images.values_list("pk", "path", "folder_label__name"):
+            if given:
+                labels[pk] = [given]
+            elif (own := self.class_of(path)) and (classes is None or own in classes):
+                labels[pk] = [own]
         return labels
 
     def spelling(self, name: str) -> str:
@@ -95,7 +91,7 @@ class Folders(Scheme):
     def write(self, images: QuerySet[Image], name: str, classes: Names[str]) -> None:
         FolderLabel.objects.filter(image__in=images).delete()
         if name:
-            rows = (FolderLabel(image=image, name=name, folder=image.folder) for image in images)
+            rows = (FolderLabel(image=image, name=name) for image in images)
             FolderLabel.objects.bulk_create(rows)
 
 
@@ -172,7 +168,7 @@ def named(collection: Collection, key: str) -> Scheme:
     if key == "tag":
         return Tags(collection)
     if kind == "folder":
-        root = folders.normal(name) if colon else next(iter(_roots(collection)), "")
+        root = folders.normal(name) if colon else next(iter(_roots(collection)), Folder()).path
         return Folders(collection, root)
     if column := metadata.column_named(collection, name if kind == "field" else key):
         return Field(collection, column)
@@ -181,20 +177,24 @@ def named(collection: Collection, key: str) -> Scheme:
 
 
 def offered(collection: Collection) -> list[Scheme]:
-    by_folder = [Folders(collection, root) for root in _roots(collection)[:30]]
+    by_folder = [Folders(collection, root.path) for root in _roots(collection)[:30]]
     by_field = [Field(collection, column) for column in collection.columns.all()]
     return [*by_folder, Tags(collection), *by_field]
 
 
-def likeliest(collection: Collection, offered: list[Scheme]) -> Scheme:
-    """To start a form from. Where one folder holds folders and its siblings none, it is the
-    library, and they are batches."""
-    roots = [scheme.root for scheme in offered if isinstance(scheme, Folders)]
-    return Folders(collection, roots[1]) if len(roots) == 2 else offered[0]
+def likeliest(collection: Collection) -> Scheme:
+    """To start a form from. Where only one folder holds folders, and at least as many as it has
+    beside it, it is the library and the others are batches."""
+    match _roots(collection):
+        case [top, inner] if len(inner.children) >= len(top.children):
+            return Folders(collection, inner.path)
+        case [top, *_]:
+            return Folders(collection, top.path)
+    return Tags(collection)
 
 
-def _roots(collection: Collection) -> list[str]:
+def _roots(collection: Collection) -> list[Folder]:
     """The folders that hold two or more, the nearest to the top first."""
     top = folders.tree(collection.images.all())
     top.children.pop(INBOX, None)
-    return [folder.path for folder in top.walk() if len(folder.children) > 1]
+    return [folder for folder in top.walk() if len(folder.children) > 1]

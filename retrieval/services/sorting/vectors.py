@@ -79,9 +79,9 @@ def check_count(count: int, work: str) -> None:
 
 def _pending(collection: OuterRef | int) -> tuple[QuerySet[Job], QuerySet[IndexUpdate]]:
     """Of its sets that sorting can use. One that has a problem is not waited for."""
-    own = {
+    own: dict[str, object] = {
         "feature_set__collection": collection,
-        "feature_set__method__in": _METHODS,
+        "feature_set__in": feature_sets.current().filter(method__in=_METHODS),
         "feature_set__problem": "",
     }
     return Job.objects.filter(**own), IndexUpdate.objects.filter(**own, state=Task.State.WAITING)

@@ -6,6 +6,7 @@ export class Decisions {
   #queue = Promise.resolve();
   #unsent = 0;
   #history = [];
+  newClasses = new Set(); // the labels that may be no class yet, or no longer
 
   constructor(url, tray) {
     this.url = url;
@@ -29,7 +30,7 @@ export class Decisions {
   undo(card) {
     const cards = card ? [card] : this.#history.pop();
     if (!cards) return null;
-    for (const one of cards) one.dataset.before ??= "";
+    for (const one of cards) this.newClasses.add((one.dataset.before ??= ""));
     this.#enqueue(cards.map((one) => [one, one.dataset.before]));
     return cards[0];
   }
@@ -40,7 +41,7 @@ export class Decisions {
     this.alert.hidden = true;
     this.#queue = this.#queue.then(async () => {
       try {
-        const stored = await this.#post(pairs.map(([{ dataset }, label]) => [Number(dataset.image), label, dataset.given]));
+        const stored = await this.#post(pairs.map(([{ dataset }, label]) => [Number(dataset.image), label, dataset.given, this.newClasses.has(label)]));
         for (const [{ dataset }] of pairs) dataset.given = stored[dataset.image] ?? dataset.given;
         if (pairs.some(([{ dataset }]) => !(dataset.image in stored))) this.#say("An image has been deleted, and so got no label.");
       } catch (error) {

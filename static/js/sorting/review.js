@@ -45,7 +45,13 @@ export function review(list) {
     return later.find((card) => !isDone(card)) ?? chosen.at(-1);
   }
 
-  const accept = () => decide((card) => card.dataset.suggestion).focus();
+  // Accepting never replaces a label that a person has given.
+  function accept() {
+    const open = (ticked().length ? ticked() : [current]).filter((card) => !card.matches(".done, .decided"));
+    if (open.length) decide((card) => card.dataset.suggestion, open).focus();
+    tick(false);
+  }
+
   const columns = () => getComputedStyle(list).gridTemplateColumns.split(" ").length;
   const move = (by) => cards[cards.indexOf(current) + by]?.focus();
   const keys = {
@@ -94,7 +100,10 @@ export function review(list) {
     const begun = known.filter((name) => name.toLowerCase().startsWith(label.toLowerCase()));
     const meant = begun.find((name) => name.length === label.length) ?? (begun.length === 1 ? begun[0] : null);
     if (!label || !(meant || confirm(`Make “${label}” a new class?`))) return;
-    if (!meant) tray.elements.label.list.append(new Option("", label));
+    if (!meant) {
+      tray.elements.label.list.append(new Option("", label));
+      decisions.newClasses.add(label);
+    }
     decide(() => meant ?? label).focus();
     tray.elements.label.value = "";
   });

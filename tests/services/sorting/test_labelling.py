@@ -1,7 +1,7 @@
 import pytest
 
 from retrieval.errors import ConflictError, InvalidRequestError
-from retrieval.models import Image, Labeller, Suggestion, Tag
+from retrieval.models import FolderLabel, Image, Labeller, Suggestion, Tag
 from retrieval.services.catalogue import images, links, metadata, tags
 from retrieval.services.catalogue.selections import Selection
 from retrieval.services.sorting import checks, labellers, reviews, schemes
@@ -33,7 +33,9 @@ def test_a_batch_is_labelled_and_a_correction_teaches_the_rest(collection, ids):
         assert row.unfamiliar if "moss" in name else row.label == name[:-3]
     assert found["oak-05"].nearest[0] in (ids["oak-01"], ids["oak-02"], ids["oak-03"])
 
-    reviews.decide(labeller, [Decision(ids["moss-01"], " Moss "), Decision(ids["oak-04"], "OAK")])
+    reviews.decide(
+        labeller, [Decision(ids["moss-01"], " Moss ", "", True), Decision(ids["oak-04"], "OAK")]
+    )
     found = rows()
     assert (found["moss-01"].given, found["oak-04"].given) == ("Moss", "oak")
     assert {(found[f"moss-0{n}"].label, found[f"moss-0{n}"].unfamiliar) for n in (2, 3, 4)} == {
@@ -79,11 +81,43 @@ def test_moving_an_image_into_a_class_overrules_its_label(collection, ids, owner
     assert (examples[ids["oak-04"]], examples[ids["brick-01"]]) == ("denim", "oak")
     Selection(owner, collection, [ids["oak-04"]]).move("oak/2027")
     assert Members.of(labeller).examples[ids["oak-04"]] == "oak"
+    assert FolderLabel.objects.get().name == "oak"
+
+
+def test_a_new_class_is_made_on_purpose_and_goes_with_its_last_label(collection, ids):
+    labeller, moss = by_folder(collection), ids["moss-01"]
+    with pytest.raises(ConflictError, match="no longer a class"):
+        reviews.decide(labeller, [Decision(moss, "moss")])
+    with pytest.raises(InvalidRequestError, match="Other images have “new”"):
+        reviews.decide(labeller, [Decision(moss, "new", "", True)])
+    reviews.decide(labeller, [Decision(moss, "mos", "", True)])
+    assert (rows()["moss-01"].given, rows()["moss-01"].confidence) == ("mos", None)
+    reviews.decide(labeller, [Decision(moss, "", "mos")])
+    assert Labeller.objects.get().classes == ["brick", "denim", "oak"]
+
+
+def test_a_batch_in_subfolders_is_no_class_and_follows_examples_given_elsewhere(
+    collection, ids, owner
+):
+    Selection(owner, collection, [ids["moss-01"], ids["moss-02"]]).move("new/monday")
+    Selection(owner, collection, [ids["moss-03"]]).move("new/tuesday")
+    scheme = schemes.likeliest(collection)
+    with pytest.raises(InvalidRequestError, match="inside the class “new”"):
+        labellers.configure(scheme, ["brick", "oak", "new"], "new/tuesday")
+    labellers.configure(scheme, folder="new/tuesday")
+    assert rows()["moss-03"].unfamiliar
+    labeller = labellers.configure(scheme, folder="new/monday")
+    reviews.decide(labeller, [Decision(ids["moss-01"], "moss", "", True)])
+    rows()
+    labellers.configure(scheme, folder="new/tuesday")
+    assert rows()["moss-03"].label == "moss"
 
 
 def test_the_check_finds_a_mislabelled_example(collection, ids, settle):
     labeller = by_folder(collection)
-    reviews.decide(labeller, [Decision(ids["oak-04"], "denim"), Decision(ids["moss-01"], "moss")])
+    reviews.decide(
+        labeller, [Decision(ids["oak-04"], "denim"), Decision(ids["moss-01"], "moss", "", True)]
+    )
     labeller.refresh_from_db()
     check = checks.up_to_date(labeller, Members.of(labeller))
     settle()
