@@ -75,7 +75,7 @@ def ours(protocol: Protocol, method: str) -> list[object]:
             batch = (pile / str(row) for row in protocol.batch)
             rows = site.run("classify", *batch, "--collection", name, "--by", "folder")
             column = {key: np.array([row[key] for row in rows]) for key in rows[0]}
-            sure = (column["confidence"] >= classifier.SURE) & ~column["unfamiliar"]
+            sure = column["confidence"] >= classifier.SURE
             return Answers(
                 column["label"].astype(int), column["novelty"], sure, column["unfamiliar"]
             )

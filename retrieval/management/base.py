@@ -1,6 +1,8 @@
 """What Texsite's commands share."""
 
 import json
+import os
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -36,6 +38,9 @@ class TexsiteCommand(BaseCommand):
         self.failures = 0
         try:
             super().execute(*args, **options)
+        except BrokenPipeError:  # The reader, such as `head`, has had enough.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise SystemExit(141) from None
         except (TexsiteError, OSError) as error:
             raise CommandError(str(error)) from error
         except KeyboardInterrupt:

@@ -17,7 +17,7 @@ from retrieval.texture.diffusion import diffusion
 from retrieval.texture.whitening import SAME_VECTOR_COSINE, unit
 
 SURE = 0.995
-"""From this confidence on, a label that is not unfamiliar is called sure."""
+"""From this confidence on, a label is called sure."""
 UNFAMILIAR = 0.5
 """Above this novelty, a picture is like none of the classes."""
 NEAREST = 3
@@ -34,6 +34,7 @@ STOPS, ALPHA_LIMITS = 1.5, (0.4, 0.97)
 """The random walk takes as many steps as a class has pictures, divided by the first."""
 NOVELTY_BIAS, NOVELTY_WEIGHTS = -3.85, (-1.75, 4.4, 6.5)
 ISOLATION_SLACK = 0.15
+NOVELTY_POWER = 1.6
 
 Progress = Callable[[float], object]
 
@@ -45,7 +46,7 @@ class Verdicts(NamedTuple):
     """The best class."""
     runners_up: Integers
     confidence: Floats
-    """The chance that the best class is right, if the picture is of one of the classes."""
+    """An estimate of the chance that it is right."""
     novelty: Floats
     """From 0 to 1, and higher for what is less like every class."""
     nearest: Integers
@@ -57,7 +58,7 @@ class Verdicts(NamedTuple):
 
     @property
     def sure(self) -> Mask:
-        return (self.confidence >= SURE) & ~self.unfamiliar
+        return self.confidence >= SURE
 
 
 def status_of(confidence: float, novelty: float) -> str:
@@ -118,18 +119,20 @@ def _judge(examples: Floats, classes: Integers, batch: Floats, usual: float) -> 
     novelty = _novelty(reach, usual - near.cosines[:, 0], _isolation(vectors)[len(known) :])
     # Self-training: the clearest labels teach a second round how a class varies. That would draw
     # strangers in too, so novelty is of the first.
-    trusted = np.flatnonzero((_confidence(scores) >= TRUSTED) & (novelty <= UNFAMILIAR))
+    trusted = np.flatnonzero((_softmax(scores) >= TRUSTED) & (novelty <= UNFAMILIAR))
     rows = np.concatenate([np.arange(len(known)), len(known) + trusted])
     labels = np.concatenate([known, scores.argmax(axis=1)[trusted]])
     scores, _ = _scores(_whitened(vectors, rows, labels), known)
     best, second = names[np.argsort(-scores, kind="stable")[:, :2]].T
     # Fewer examples than are shown repeat the last.
     shown = near.rows[:, np.arange(NEAREST).clip(max=len(examples) - 1)]
-    return Verdicts(best, second, _confidence(scores), novelty, shown)
+    # A stranger can be far nearer to one class than to the others, and still be of none.
+    confidence = _softmax(scores) * (1 - novelty**NOVELTY_POWER)
+    return Verdicts(best, second, confidence, novelty, shown)
 
 
-def _confidence(scores: Floats) -> Floats:
-    """The softmax of the best class."""
+def _softmax(scores: Floats) -> Floats:
+    """Of the best class."""
     return 1 / np.exp(SHARPNESS * (scores - scores.max(axis=1, keepdims=True))).sum(axis=1)
 
 

@@ -91,6 +91,7 @@ def members(request: Request, pk: int, number: int) -> HttpResponse:
     found = _images(list(page.rows))
     images = [found[pk] for pk in page.rows if pk in found]
     context = _frame(request, grouping) | {"group": group, "page": page, "images": images}
+    context["among"] = "-".join(map(str, page.rows))
     return render(request, "groups/members.html", context)
 
 

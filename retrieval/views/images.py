@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.contrib import messages
@@ -5,6 +6,7 @@ from django.db.models import prefetch_related_objects
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from retrieval import access
@@ -15,7 +17,7 @@ from retrieval.services.catalogue import browsing, duplicates, extras, images, l
 from retrieval.services.catalogue.metadata import Edit
 from retrieval.texture.words import in_words
 from retrieval.views import plots
-from retrieval.views.base import Request, original_response, rendition_response
+from retrieval.views.base import PAGE_SIZE, Request, original_response, rendition_response
 from retrieval.views.forms import ScaleForm
 from retrieval.views.search_forms import BrowseForm
 
@@ -38,7 +40,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
     if image.state == Image.State.READY:
         measures = image.measures
         context |= {"readings": in_words(measures), "plot": plots.direction_plot(measures)}
-        context |= _neighbours(request, image) if "order" in request.GET else {}
+        context |= _neighbours(request, image)
     return render(request, "images/detail.html", context)
 
 
@@ -56,7 +58,7 @@ def delete(request: Request, pk: int) -> HttpResponse:
     heir = duplicates.delete_image(image)
     passed_on = f" Its copy “{heir.path}” got its tags and fields." if heir else ""
     messages.success(request, f"“{image.name}” was deleted.{passed_on}")
-    return redirect(image.collection)
+    return redirect(reverse("collection", args=[image.collection_id], query=request.GET))
 
 
 @require_POST
@@ -117,7 +119,13 @@ def _field_form(image: Image, unsaved: list[Edit]) -> dict[str, Any]:
 
 
 def _neighbours(request: Request, image: Image) -> dict[str, Any]:
-    """In the order and under the filters of the grid that led here."""
+    """In the grid that led here. It gives its order and filters, or the ids that it shows."""
+    if "order" not in request.GET:
+        among = re.findall(r"[0-9]{1,15}", request.GET.get("among", ""))[:PAGE_SIZE]
+        left = image.collection.images.in_bulk(among)
+        row = [None, *(left[pk] for pk in map(int, among) if pk in left), None]
+        place = row.index(image) if image in row else None
+        return {"before": row[place - 1], "after": row[place + 1]} if place else {}
     form = BrowseForm(request.GET, [image.collection])
     shown = form.filters().apply(image.collection.newest_images(), image.collection)
     before, after = browsing.beside(shown, form.cleaned_data["order"], image)

@@ -20,8 +20,9 @@ def setup(request: Request, pk: int) -> HttpResponse:
     if "by" in request.GET:
         scheme = schemes.named(collection, request.GET["by"])
     counts, problem = scheme.counts(), ""
-    ticked = saved.classes if saved and schemes.of(saved) == scheme else list(counts)
     folder, automatic = (saved.folder, saved.automatic) if saved else ("", False)
+    is_saved = saved and schemes.of(saved) == scheme
+    ticked = saved.classes if saved and is_saved else counts.keys() - scheme.holding(folder, counts)
     if request.method == "POST":
         ticked = [name for name in request.POST.getlist("classes") if name in counts]
         folder, automatic = request.POST.get("folder", ""), "automatic" in request.POST

@@ -47,7 +47,7 @@ def review(request: Request, pk: int) -> HttpResponse:
     counts = {key: len(found.shown(key, label)) for key in ("", *reviews.STATUSES)}
     context = _frame(request, labeller) | {
         "page": page,
-        "cards": _cards(found.members, page.rows),
+        **_cards(found.members, page.rows),
         "status": status,
         "statuses": [(key, name, counts[key]) for key, name in reviews.STATUSES.items()],
         "undecided": counts[""],
@@ -111,7 +111,7 @@ def check(request: Request, pk: int) -> HttpResponse:
         context |= {
             "outcome": outcome,
             "page": page,
-            "cards": _cards(members, page.rows),
+            **_cards(members, page.rows),
             "matrix": _matrix(outcome),
         }
     return render(request, "labels/check.html", context)
@@ -140,15 +140,16 @@ def _frame(request: Request, labeller: Labeller) -> dict[str, Any]:
     }
 
 
-def _cards(members: Members, rows: Sequence[reviews.Row | checks.Verdict]) -> list[Card]:
+def _cards(members: Members, rows: Sequence[reviews.Row | checks.Verdict]) -> dict[str, Any]:
     ids = {pk for row in rows for pk in (row.image, *row.nearest)}
     images = Image.objects.select_related("original").in_bulk(ids)
     examples = {pk: (image, members.examples.get(pk, "")) for pk, image in images.items()}
-    return [
+    cards = [
         Card(images[row.image], row, [examples[pk] for pk in row.nearest if pk in images])
         for row in rows
         if row.image in images
     ]
+    return {"cards": cards, "among": "-".join(str(row.image) for row in rows)}
 
 
 def _matrix(outcome: checks.Outcome) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
+from retrieval.errors import ConflictError
 from retrieval.models import Role
-from retrieval.services import edits
 from retrieval.services.catalogue import folders
 from retrieval.services.catalogue.selections import Selection
 from retrieval.services.search import examples, searches
@@ -17,7 +17,8 @@ from retrieval.services.search.search_requests import MAX_EXAMPLES, Options, Sea
 from retrieval.views.base import Request, came_from, cleaned, download, visible_collection
 from retrieval.views.search_forms import BrowseForm
 
-_OWN_UPLOADS = "Only a manager or its uploader can, and a linked file only in its folder."
+_GONE = "Someone may have deleted an image meanwhile."
+_OWN_UPLOADS = f"That takes a manager or its uploader, and an image that is not linked. {_GONE}"
 
 
 class SelectionForm(forms.Form):
@@ -41,7 +42,7 @@ def move(request: Request, pk: int) -> HttpResponse:
     selection = _selection(request, pk, Role.CONTRIBUTOR)
     folder = folders.normal(request.POST.get("to", ""))
     where = f"moved to “{folder}”" if folder else "moved out of all folders"
-    why = f"{_OWN_UPLOADS} The same file cannot lie twice under one name."
+    why = f"{_OWN_UPLOADS} A folder also cannot hold the same file twice under one name."
     return _report(request, selection, selection.move(folder), where, why)
 
 
@@ -71,15 +72,19 @@ def _selection(request: Request, pk: int, role: Role = Role.VIEWER) -> Selection
         return Selection(request.user, collection, ids)
     filters = BrowseForm(request.GET, [collection]).filters()
     matching = Selection.matching(request.user, collection, filters, given["up_to"])
-    edits.check("The number of images that match", given["count"], len(matching.ids))
+    if given["count"] != len(matching.ids):
+        raise ConflictError(
+            "The list of images that match has changed since you selected them, so nothing was "
+            "done. Press All that match again."
+        )
     return matching.without(ids)
 
 
 def _report(
-    request: Request, selection: Selection, count: int, done: str, why_not: str = ""
+    request: Request, selection: Selection, count: int, done: str, why_not: str = _GONE
 ) -> HttpResponse:
     messages.success(request, f"{count:,} image{pluralize(count, ' was,s were')} {done}.")
     if (left := len(set(selection.ids)) - count) > 0:
-        were_not = f"{left:,} {pluralize(left, 'was,were')} not, or had been deleted."
+        were_not = f"{left:,} {pluralize(left, 'was,were')} not."
         messages.warning(request, f"{were_not} {why_not}")
     return redirect(came_from(request) or selection.collection)

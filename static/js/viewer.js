@@ -22,6 +22,6 @@ export function viewer(element) {
 function close() {
   const grid = document.querySelector(".crumbs a");
   const previous = window.navigation?.entries()[navigation.currentEntry.index - 1];
-  if (previous && new URL(previous.url).pathname === grid.pathname) history.back();
+  if (previous && new URL(previous.url).pathname.startsWith(grid.pathname)) history.back();
   else grid.click();
 }

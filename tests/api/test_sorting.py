@@ -20,7 +20,7 @@ def test_labelling_and_grouping_through_the_api(textured, as_owner):
     assert send("post", "labels", images=images, label="moss").json() == {"count": 4}
     assert send("post", "labels", images=images, label="oak").status_code == 409
     assert send("post", "labels", images=images, label="=moss", overwrite=True).status_code == 200
-    assert [one["decided"] for one in get("labeller")["counts"]] == [4, 0, 0, 0]
+    assert [one["decided"] for one in get("labeller")["counts"]] == [0, 0, 0, 4]
     table = b"".join(as_owner.get(f"{root}/labels/csv/").streaming_content).decode("utf-8-sig")
     assert "new/moss-01.jpg,'=moss,decided," in table
     assert get("labeller/check")["status"]["state"] == "waiting"

@@ -35,7 +35,7 @@ def test_label_a_dropped_batch_by_keyboard(page, site):
     expect(page.locator("[data-fresh]")).to_be_visible()
     page.keyboard.press("r")
     expect(cards).to_have_count(12)
-    expect(page.locator(".opinion", has_text="moss")).to_have_count(3)
+    expect(page.locator(".opinion strong", has_text="moss")).to_have_count(3)
 
     other.keyboard.press("Enter")
     expect(other.get_by_role("alert")).to_contain_text("meanwhile been labelled “moss”")

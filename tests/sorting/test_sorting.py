@@ -5,11 +5,15 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 from retrieval.errors import InvalidRequestError
+from retrieval.imaging import read_picture
+from retrieval.methods import get_method
 from retrieval.sorting import classifier, groups, neighbours
 from retrieval.sorting.atlas import Atlas
 from retrieval.sorting.classifier import classify, cross_validate
+from retrieval.sorting.embedding import vectors_of
 from retrieval.sorting.groups import Groups
 from retrieval.texture.whitening import unit
+from tests.samples import real_data
 
 
 def blobs(sizes, noise=0.12, seed=0):
@@ -126,3 +130,13 @@ def test_the_approximate_graph_has_nearly_all_true_neighbours(monkeypatch):
     vectors, _ = blobs([60] * 25)
     exact, found = neighbours.nearest(vectors, vectors, 6).rows[:, 1:], neighbours.graph(vectors, 5)
     assert (found.rows == exact).mean() > 0.97
+
+
+def test_materials_that_the_library_lacks_are_seldom_called_sure():
+    folders = sorted(real_data("labelled/kth-tips").iterdir())[1:8]
+    pictures = [read_picture(path) for one in folders for path in sorted(one.iterdir())[::6]]
+    vectors, classes = vectors_of(get_method("texture"), pictures), np.repeat(np.arange(7), 14)
+    known = np.flatnonzero((classes % 2 == 0) & (np.arange(98) % 14 % 5 == 0))
+    found = classify(vectors[known], classes[known], np.delete(vectors, known, axis=0))
+    assert found.sure.sum() > 15
+    assert found.sure[np.delete(classes, known) % 2 == 1].mean() < 0.1

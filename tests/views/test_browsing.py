@@ -42,6 +42,12 @@ def test_the_viewer_and_the_pages_follow_one_order(filled, order):
     assert beside == list(zip([None, *whole[:-1]], [*whole[1:], None], strict=True))
 
 
+def test_the_viewer_steps_through_a_list_past_deleted_images(filled, as_owner):
+    first, second, third = filled.images.all()[:3]
+    page = as_owner.get(f"/images/{first.pk}/?among={third.pk}-{first.pk}-999-{second.pk}")
+    assert (page.context["before"], page.context["after"]) == (third, second)
+
+
 def test_all_that_match_spares_exceptions_later_images_and_a_changed_list(
     filled, add, finish, as_owner
 ):

@@ -27,7 +27,7 @@ def parse(names: str) -> set[str]:
 
 
 def parse_one(name: str) -> str:
-    if "," in name:
+    if "," in name or not name.strip():
         raise InvalidRequestError("Give one name, without a comma.")
     return parse(name).pop()
 
@@ -61,7 +61,8 @@ def rename(collection: Collection, old: str, new: str) -> int:
             rows.filter(image__tags__name=new).delete()
             rows.update(name=new)
         for labeller in Labeller.objects.filter(collection=collection, by=Labeller.By.TAG):
-            labeller.classes = sorted({new if name == old else name for name in labeller.classes})
+            renamed = (new if name == old else name for name in labeller.classes)
+            labeller.classes = list(dict.fromkeys(renamed))
             labeller.save(update_fields=["classes"])
     return count
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from retrieval.models import Column, Image
-from retrieval.services.sorting.schemes import Field, Scheme
+from retrieval.services.catalogue import folders
+from retrieval.services.sorting.schemes import Field, Folders, Scheme
 from retrieval.texture.arrays import Integers
 
 MAX_COLOURS = 24
@@ -34,6 +35,9 @@ def by_scheme(ids: Integers, scheme: Scheme) -> Colouring:
     images = scheme.collection.images.filter(state=Image.State.READY)
     if isinstance(scheme, Field) and scheme.column.kind != Column.Kind.TEXT:
         return _by_ranges(ids, scheme.column, scheme.values(images))
+    if isinstance(scheme, Folders):  # where they lie, whatever they have been labelled
+        paths = images.values_list("pk", "path")
+        return by_names(ids, {pk: folders.child_holding(scheme.root, path) for pk, path in paths})
     labels = scheme.read(images)
     # Of an image's tags, the rarest says most.
     totals = Counter(name for names in labels.values() for name in names)

@@ -34,7 +34,7 @@ class Group(NamedTuple):
     @property
     def title(self) -> str:
         if self.number == OUTLIERS:
-            return "Outliers"
+            return ": ".join(["Outliers", *self.names])
         return ", ".join(self.names) or f"Group {self.number}"
 
 

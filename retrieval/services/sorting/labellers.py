@@ -13,7 +13,7 @@ from retrieval.services.catalogue import folders
 from retrieval.services.indexing import changes, feature_sets
 from retrieval.services.sorting import schemes, vectors
 from retrieval.services.sorting.members import Library, Members, digest
-from retrieval.services.sorting.schemes import Folders, Scheme
+from retrieval.services.sorting.schemes import Scheme
 from retrieval.sorting import classifier
 from retrieval.texture.arrays import Integers
 
@@ -53,18 +53,16 @@ def classes_for(scheme: Scheme, classes: Sequence[str] | None, folder: str = "")
     if unknown := set(classes or ()) - offered.keys():
         raise InvalidRequestError(f"No image has the label “{min(unknown)}”.")
     chosen = set(offered if classes is None else classes)
-    if isinstance(scheme, Folders) and (holder := Image.folded(scheme.class_of(f"{folder}/"))):
-        is_inside = Image.folded(folder) != Image.folded(folders.joined(scheme.root, holder))
-        others = {name for name in chosen if Image.folded(name) != holder}
-        if is_inside and classes is not None and others != chosen:
+    for name in scheme.holding(folder, chosen):
+        if classes is not None and scheme.holding(folder.rpartition("/")[0], [name]):
             raise InvalidRequestError(
-                f"The images to label lie inside the class “{min(chosen - others)}”, and would "
-                "count as its examples. Leave that class out, or choose another folder."
+                f"The images to label lie inside the class “{name}”, and would count as its "
+                "examples. Leave that class out, or choose another folder."
             )
-        chosen = others
+        chosen.remove(name)
     if len(chosen) > MAX_CLASSES:
         raise InvalidRequestError(f"There can be up to {MAX_CLASSES:,} classes.")
-    return sorted(chosen)
+    return sorted(chosen, key=str.casefold)
 
 
 def settings_of(labeller: Labeller | None) -> str:

@@ -58,12 +58,6 @@ class Row(NamedTuple):
     def status(self) -> str:
         return "decided" if self.given else self.opinion
 
-    @property
-    def certainty(self) -> float:
-        """Doubt is of the class, or of there being one."""
-        confidence, novelty = self.confidence or 0, self.novelty or 0
-        return min(confidence, 1 - novelty) if self.unfamiliar else confidence
-
 
 class Decision(NamedTuple):
     image: Annotated[int, msgspec.Meta(ge=1, le=2**53)]
@@ -103,7 +97,7 @@ class Review:
 
     @cached_property
     def rows(self) -> list[Row]:
-        """The most doubtful first."""
+        """The unfamiliar first, and then the most doubtful."""
         collection, folder = self.labeller.collection, self.labeller.folder
         images = Filters(folder=folder).apply(collection.newest_images(), collection)
         names = ("label", "runner_up", "confidence", "novelty", "nearest")
@@ -116,7 +110,7 @@ class Review:
                 rows.append(Row(pk, path, given, *opinion))
             elif given and folder:  # Without a folder, nothing tells it from the library.
                 rows.append(Row(pk, path, given))
-        return sorted(rows, key=lambda row: (row.certainty, row.image))
+        return sorted(rows, key=lambda row: (not row.unfamiliar, row.confidence or 0, row.image))
 
     def shown(self, status: str = "", label: str = "") -> list[Row]:
         """Those of a status, or by default all that are undecided."""
@@ -126,7 +120,7 @@ class Review:
     def tallies(self) -> list[Tally]:
         examples = Counter(self.members.examples.values())
         counts = Counter((row.label, row.status) for row in self.rows)
-        names = sorted({*examples, *(label for label, _ in counts)}, key=str.casefold)
+        names = dict.fromkeys([*self.labeller.classes, *sorted(label for label, _ in counts)])
         return [
             Tally(name, examples[name], **{status: counts[name, status] for status in STATUSES})
             for name in names
@@ -139,9 +133,10 @@ class Review:
             yield row.path, row.label, row.status, row.suggestion, *figures
 
     def counts_table(self) -> Iterator[Sequence[object]]:
-        yield "label", "total", "decided", "sure", "doubtful", "unfamiliar"
+        yield "label", "total", "decided", "sure", "doubtful"
         for one in self.tallies():
-            yield one.label, one.total, one.decided, one.sure, one.doubtful, one.unfamiliar
+            yield one.label, one.total, one.decided, one.sure, one.doubtful
+        yield "(unfamiliar)", len(self.shown("unfamiliar")), "", "", ""
 
 
 def decide(labeller: Labeller, decisions: Sequence[Decision]) -> dict[int, str]:
@@ -161,7 +156,10 @@ def decide(labeller: Labeller, decisions: Sequence[Decision]) -> dict[int, str]:
                 stored[pk] = label
                 replaced.add(earlier)
         emptied = replaced - scheme.counts().keys() if replaced - {""} else set()
-        row.update(classes=sorted((classes | added) - emptied))
+        # New classes go last, so that the others keep their numbers on the review page.
+        row.update(
+            classes=[one for one in (*labeller.classes, *sorted(added)) if one not in emptied]
+        )
         tasks.enqueue(row)
     return stored
 

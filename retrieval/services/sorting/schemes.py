@@ -48,6 +48,10 @@ class Scheme(ABC):
     def write(self, images: QuerySet[Image], name: str, classes: Names[str]) -> None:
         """Give a few images a label in place of any other, or with no name none."""
 
+    def holding(self, folder: str, classes: Names[str]) -> set[str]:
+        """Those of some classes that an image has merely by lying in a folder."""
+        return set()
+
     def counts(self) -> dict[str, int]:
         """What could be a class, with its number of images."""
         labels = self.read(self.collection.images.all())
@@ -72,6 +76,10 @@ class Folders(Scheme):
 
     def class_of(self, path: str) -> str:
         return "" if path.startswith(f"{INBOX}/") else folders.child_holding(self.root, path)
+
+    def holding(self, folder: str, classes: Names[str]) -> set[str]:
+        own = Image.folded(self.class_of(f"{folder}/"))
+        return {name for name in classes if Image.folded(name) == own}
 
     def read(self, images: QuerySet[Image], classes: Names[str] | None = None) -> Labels:
         labels = {}

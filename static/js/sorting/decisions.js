@@ -29,23 +29,27 @@ export class Decisions {
   // Of one card, or else of the latest decision. A label from before this page is taken away.
   undo(card) {
     const cards = card ? [card] : this.#history.pop();
-    if (!cards) return null;
+    if (!cards) return this.#say("There is nothing to undo on this page. Earlier labels are under Decided.");
     for (const one of cards) this.newClasses.add((one.dataset.before ??= ""));
     this.#enqueue(cards.map((one) => [one, one.dataset.before]));
     return cards[0];
   }
 
   #enqueue(pairs) {
-    for (const [card, label] of pairs) show(card, label, true);
+    for (const [card, label] of pairs) {
+      show(card, label, true);
+      card.querySelector(".unsaved").hidden = true;
+    }
     this.#unsent += 1;
     this.alert.hidden = true;
     this.#queue = this.#queue.then(async () => {
       try {
         const stored = await this.#post(pairs.map(([{ dataset }, label]) => [Number(dataset.image), label, dataset.given, this.newClasses.has(label)]));
         for (const [{ dataset }] of pairs) dataset.given = stored[dataset.image] ?? dataset.given;
-        if (pairs.some(([{ dataset }]) => !(dataset.image in stored))) this.#say("An image has been deleted, and so got no label.");
+        const gone = pairs.filter(([{ dataset }]) => !(dataset.image in stored));
+        if (gone.length) this.#say("An image has been deleted, and so got no label.", gone);
       } catch (error) {
-        this.#say(error.message);
+        this.#say(error.message, pairs);
       }
       for (const [card] of pairs) show(card, card.dataset.given, false);
       this.#unsent -= 1;
@@ -65,7 +69,9 @@ export class Decisions {
     throw new Error("The site cannot be reached, so that may not have been saved. Try again.");
   }
 
-  #say(message) {
+  // The next decision hides the message, so its cards keep a mark.
+  #say(message, pairs = []) {
+    for (const [card] of pairs) Object.assign(card.querySelector(".unsaved"), { title: message, hidden: false });
     Object.assign(this.alert, { textContent: message, hidden: false });
   }
 }

@@ -114,7 +114,11 @@ export function review(list) {
     address.searchParams.set("start", (target.dataset.start ??= address.searchParams.get("start")) - gone);
     target.href = address;
   });
-  watchTicks(show);
+  // A click on a picture would leave the focus on its link, where Enter opens it.
+  watchTicks(() => {
+    current.focus({ preventScroll: true });
+    show();
+  });
   show();
   if (sessionStorage.getItem(RESUME)) current.focus();
   sessionStorage.removeItem(RESUME);

@@ -45,8 +45,9 @@ def test_a_batch_is_labelled_and_a_correction_teaches_the_rest(collection, ids):
     assert [row[:3] for row in counts[1:]] == [
         ("brick", 3, 0),
         ("denim", 3, 0),
-        ("Moss", 4, 1),
         ("oak", 3, 1),
+        ("Moss", 4, 1),
+        ("(unfamiliar)", 0, ""),
     ]
 
 
