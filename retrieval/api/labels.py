@@ -130,7 +130,7 @@ class LabelList(LabellerView):
 
     @extend_schema("give_label", request=DecisionsSerializer, responses=CountSerializer)
     def post(self, request: Request, pk: int) -> Response:
-        """Give images a person's label, which makes them examples."""
+        """Give images a person's label. The other suggestions are then made again."""
         labeller, data = self.labeller(pk, Role.CONTRIBUTOR), self.body(DecisionsSerializer)
         seen = None if data["overwrite"] else ""
         decisions = [Decision(image, data["label"], seen, True) for image in data["images"]]

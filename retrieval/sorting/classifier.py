@@ -194,12 +194,16 @@ def _isolation(vectors: Floats) -> Floats:
 
 
 def _usual_cosine(examples: Floats, classes: Integers) -> float:
-    """The median cosine between an example and the nearest other picture of its class."""
+    """The median cosine between an example and the nearest other picture of its class.
+
+    A few of each class are tried, so that a large class does not speak for all.
+    """
     found = []
-    for row in spread(len(examples), 300):
-        cosines = examples[classes == classes[row]] @ examples[row]
-        if len(others := cosines[cosines < SAME_VECTOR_COSINE]):
-            found.append(others.max())
+    for one in np.unique(classes):
+        own = examples[classes == one]
+        for cosines in own[spread(len(own), NEAREST)] @ own.T:
+            if len(others := cosines[cosines < SAME_VECTOR_COSINE]):
+                found.append(others.max())
     return float(np.median(found)) if found else 0.5
 
 

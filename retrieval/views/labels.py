@@ -143,7 +143,7 @@ def _frame(request: Request, labeller: Labeller) -> dict[str, Any]:
 def _cards(members: Members, rows: Sequence[reviews.Row | checks.Verdict]) -> dict[str, Any]:
     ids = {pk for row in rows for pk in (row.image, *row.nearest)}
     images = Image.objects.select_related("original").in_bulk(ids)
-    examples = {pk: (image, members.examples.get(pk, "")) for pk, image in images.items()}
+    examples = {pk: (image, members.label_of(pk)) for pk, image in images.items()}
     cards = [
         Card(images[row.image], row, [examples[pk] for pk in row.nearest if pk in images])
         for row in rows

@@ -49,7 +49,7 @@ def test_label_a_dropped_batch_by_keyboard(page, site):
     page.locator("[data-accept]").click()
     expect(page.get_by_text("Nothing to review here")).to_be_visible()
     page.get_by_role("link", name="How well it works").click()
-    expect(page.get_by_role("heading", name="21 of 22 examples")).to_be_visible()
+    expect(page.get_by_role("heading", name="1 example looks mislabelled")).to_be_visible()
     expect(cards.locator(".given")).to_have_text([corrected])
     assert fits(page)
 

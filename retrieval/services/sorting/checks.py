@@ -94,7 +94,8 @@ def run(check: LabelCheck, progress: tasks.Progress) -> None:
     embedding = vectors.stored_embedding(feature_set)
     library = members.library(feature_set, embedding)
     ids, originals, examples = library.examples
-    some = [members.batch[place] for place in spread(len(members.batch), classifier.MAX_BATCH)]
+    others = [*members.batch, *members.confirmed]
+    some = [others[place] for place in spread(len(others), classifier.MAX_BATCH)]
     context = vectors.read(feature_set, embedding, some).vectors.reshape(-1, examples.shape[1])
     found = classifier.cross_validate(examples, library.classes, originals, context, progress)
     given = [members.examples[pk] for pk in ids.tolist()]

@@ -1,6 +1,6 @@
 """Setting up a collection's labeller, and making its suggestions in the background."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import batched
 
 from django.db.models import F, Max
@@ -95,26 +95,30 @@ def suggest(labeller: Labeller, progress: tasks.Progress) -> None:
     _forget_others(labeller, members)
     if wanted := _to_label(labeller, members, feature_set):
         embedding = vectors.stored_embedding(feature_set)
-        batch = vectors.read(feature_set, embedding, wanted)
+        batch = vectors.read(feature_set, embedding, [*wanted, *_company(members, wanted)])
         library = members.library(feature_set, embedding)
         if len(batch.ids):
             examples = library.examples.vectors
             verdicts = classifier.classify(examples, library.classes, batch.vectors, progress)
-            _store(labeller, library, batch.ids, verdicts)
+            rows = _suggestions(labeller, library, batch.ids, verdicts)
+            _store(labeller, (row for row in rows if row.image_id not in members.labels))
     row.update(examples_digest=members.examples_digest, last_feature=last)
 
 
 def _to_label(labeller: Labeller, members: Members, feature_set: FeatureSet) -> list[int]:
-    """While the examples stay the same, only what is new, with the latest others for company."""
+    """While the examples stay the same, only what is new."""
     newer = feature_set.features.filter(pk__gt=labeller.last_feature)
     changed = set(newer.values_list("image", flat=True))
     if labeller.examples_digest != members.examples_digest or changed & members.examples.keys():
         return members.batch
     current = set(labeller.suggestions.values_list("image", flat=True)) - changed
-    new = [pk for pk in members.batch if pk not in current]
-    others = [pk for pk in reversed(members.batch) if pk in current]
-    company = others[: max(classifier.MAX_BATCH - len(new), 0)] if new else []
-    return new + company
+    return [pk for pk in members.batch if pk not in current]
+
+
+def _company(members: Members, wanted: list[int]) -> list[int]:
+    """The latest other images that are no examples, to fill one graph."""
+    others = sorted({*members.batch, *members.confirmed}.difference(wanted), reverse=True)
+    return others[: max(classifier.MAX_BATCH - len(wanted), 0)]
 
 
 def _forget_others(labeller: Labeller, members: Members) -> None:
@@ -124,10 +128,10 @@ def _forget_others(labeller: Labeller, members: Members) -> None:
         Suggestion.objects.filter(image__in=some).delete()
 
 
-def _store(
+def _suggestions(
     labeller: Labeller, library: Library, ids: Integers, verdicts: classifier.Verdicts
-) -> None:
-    rows = (
+) -> Iterator[Suggestion]:
+    return (
         Suggestion(
             labeller=labeller,
             image_id=int(pk),
@@ -139,6 +143,9 @@ def _store(
         )
         for pk, label, runner_up, confidence, novelty, nearest in zip(ids, *verdicts, strict=True)
     )
+
+
+def _store(labeller: Labeller, rows: Iterator[Suggestion]) -> None:
     for some in batched(rows, _BATCH):
         with changes.lock_collection(labeller.collection_id):
             if not Labeller.objects.filter(pk=labeller.pk).exists():

@@ -71,7 +71,7 @@ class Decision(NamedTuple):
 class Tally(NamedTuple):
     label: str
     examples: int
-    """With those that were decided."""
+    """With those decisions that count as such."""
     decided: int
     sure: int
     doubtful: int

@@ -12,16 +12,20 @@ export function likenessMap(element) {
   const scatter = new Scatter(element.querySelector("canvas"), thumbnail, (id) => !selection.count || selection.ids.has(id));
   const lasso = element.querySelector("[data-lasso]");
   const colour = document.querySelector("[data-colour]");
+  const status = element.querySelector("[role=status]");
+  const hint = status.textContent;
 
   async function load() {
     const asked = location.search;
+    status.textContent = "Loading the map…";
     const answer = await fetch(element.dataset.likeness + asked, { headers: { Accept: "application/json" } }).catch(() => null);
     const data = await answer?.json().catch(() => null);
     if (asked !== location.search) return;
     if (!answer?.ok || !data) {
-      element.querySelector("[role=status]").textContent = data?.error ?? "The map could not be loaded. Reload the page.";
+      status.textContent = data?.error ?? "The map could not be loaded. Reload the page.";
       return;
     }
+    status.textContent = hint;
     scatter.show(data);
     const entries = [...data.legend.entries(), [-1, data.legend.length ? "Other, or none" : "None"]];
     document.querySelector("[data-legend]").replaceChildren(...entries.flatMap(([entry, name]) => legendRow(data, entry, name)));

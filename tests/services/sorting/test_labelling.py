@@ -174,3 +174,17 @@ def test_renaming_a_tag_renames_its_class(collection, ids):
     tags.rename(collection, "oak", "Wood")
     assert rows()["oak-05"].label == "wood"
     assert Tag.objects.filter(name="wood").count() == 3
+
+
+def test_accepting_the_sure_changes_no_other_suggestion(collection, ids):
+    by_folder(collection)
+    before = rows()
+    sure = {name for name, row in before.items() if row.status == "sure"}
+    labeller = Labeller.objects.get()
+    with pytest.raises(ConflictError):
+        reviews.accept_sure(labeller, "an older version")
+    assert reviews.accept_sure(labeller, labeller.version) == len(sure) > 3
+    Labeller.objects.update(examples_digest="")
+    after = rows()
+    assert {name for name, row in after.items() if row.given} == sure
+    assert [row.novelty for row in after.values()] == [row.novelty for row in before.values()]
