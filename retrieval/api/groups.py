@@ -39,7 +39,7 @@ class GroupSerializer(Serializer):
     images = serializers.ListField(child=IdField(), source="ids", help_text="Most typical first.")
 
 
-class PlaceSerializer(Serializer):
+class MapPlaceSerializer(Serializer):
     image = IdField()
     x = serializers.FloatField()
     y = serializers.FloatField()
@@ -72,10 +72,12 @@ class GroupList(GroupingView):
 
 
 class PlaceList(GroupingView):
-    @lists(PlaceSerializer, "places")
+    @lists(MapPlaceSerializer, "places")
     def get(self, request: Request, pk: int) -> Response:
         """Where each image lies on the likeness map, from 0 to 1."""
         grouping = self.grouping(pk)
         atlas, present = groupings.atlas_of(grouping), groupings.present(grouping)
         pairs = zip(atlas.ids[present].tolist(), atlas.places[present].tolist(), strict=True)
-        return self.page(PlaceSerializer, [{"image": pk, "x": x, "y": y} for pk, (x, y) in pairs])
+        return self.page(
+            MapPlaceSerializer, [{"image": pk, "x": x, "y": y} for pk, (x, y) in pairs]
+        )
