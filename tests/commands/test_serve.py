@@ -128,3 +128,11 @@ def test_one_option_opens_the_site_to_the_network(site):
         link = re.search(r'value="(http\S+)"', post(f"{site.url}invitations/", label="New"))[1]
         assert link.startswith(site.url)
         assert "You have been invited" in browser.get(link).text
+
+
+def test_a_worker_mends_the_queue_that_a_full_disk_left_empty(site):
+    (table := site.data / "queue-control/bulk.exchange").parent.mkdir(parents=True)
+    table.touch()
+    site.environment["TEXSITE_REDIS_URL"] = ""
+    with site.running("worker"):
+        wait_for(lambda: any(one.stat().st_size for one in table.parent.glob(table.name)))
